@@ -1,0 +1,34 @@
+# weft_embed_viewer(TARGET SOURCE) bundles web/ and has SOURCE, a file of TARGET, include the result.
+# The packages that this needs are installed in the build folder.
+function(weft_embed_viewer target source)
+  find_program(NPM npm REQUIRED)
+  set(web "${PROJECT_SOURCE_DIR}/web")
+  set(out "${PROJECT_BINARY_DIR}/web")
+  file(MAKE_DIRECTORY "${out}")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${web}/src/*")
+
+  add_custom_command(
+    OUTPUT "${out}/packages.stamp"
+    COMMAND "${CMAKE_COMMAND}" -E copy package.json package-lock.json "${out}"
+    COMMAND "${NPM}" ci --prefix "${out}" --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
+    COMMAND "${CMAKE_COMMAND}" -E touch "${out}/packages.stamp"
+    DEPENDS "${PROJECT_SOURCE_DIR}/package-lock.json"
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    COMMENT "Installing the viewer's packages from npm"
+    VERBATIM)
+
+  set(bundle "${out}/main.js" "${out}/main.css" "${out}/index.html" "${out}/icon.svg")
+  add_custom_command(
+    OUTPUT ${bundle}
+    COMMAND "${CMAKE_COMMAND}" -E env "NODE_PATH=${out}/node_modules" "${out}/node_modules/.bin/esbuild"
+            "${web}/src/main.tsx" --bundle --minify --target=es2022 --log-level=warning "--outdir=${out}"
+    COMMAND "${CMAKE_COMMAND}" -E copy "${web}/src/index.html" "${web}/src/icon.svg" "${out}"
+    DEPENDS ${sources} "${out}/packages.stamp"
+    COMMENT "Bundling the viewer"
+    VERBATIM)
+
+  # Link-time optimisation cannot see symbols that assembly defines.
+  set_source_files_properties(${source} PROPERTIES
+    OBJECT_DEPENDS "${bundle}" COMPILE_DEFINITIONS "WEB_DIRECTORY=\"${out}\"" COMPILE_OPTIONS -fno-lto)
+  target_sources(${target} PRIVATE ${bundle})
+endfunction()

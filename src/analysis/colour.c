@@ -1,0 +1,48 @@
+#include "analysis/colour.h"
+
+#include <math.h>
+
+#define IDLE_COLOUR 0x9aa3ad
+#define GOLDEN_ANGLE 137.508
+
+static uint32_t channel(double linear)
+{
+    linear = CLAMP(linear, 0, 1);
+    return (uint32_t)lround(255 *
+                            (linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055));
+}
+
+/* From OKLCh, in which every hue of one lightness looks equally light. */
+static uint32_t colour_of(double lightness, double chroma, double degrees)
+{
+    double a = chroma * cos(degrees * G_PI / 180), b = chroma * sin(degrees * G_PI / 180);
+    double l = pow(lightness + 0.3963377774 * a + 0.2158037573 * b, 3);
+    double m = pow(lightness - 0.1055613458 * a - 0.0638541728 * b, 3);
+    double s = pow(lightness - 0.0894841775 * a - 1.2914855480 * b, 3);
+    return channel(4.0767416621 * l - 3.3077115913 * m + 0.2309699292 * s) << 16 |
+           channel(-1.2684380046 * l + 2.6097574011 * m - 0.3413193965 * s) << 8 |
+           channel(-0.0041960863 * l - 0.7034186147 * m + 1.7076147010 * s);
+}
+
+static double hue_of(const char *name)
+{
+    return (double)(text_hash(text_of(name)) % 360);
+}
+
+uint32_t thread_colour(const Trace *trace, uint32_t thread)
+{
+    /* Neighbouring tids, which a program's threads tend to have, get shades far apart. */
+    unsigned shade = (unsigned)((uint64_t)trace->threads.tid[thread] * 2 % 5);
+    return thread == IDLE_THREAD ? IDLE_COLOUR
+                                 : colour_of(0.66 + 0.035 * shade, 0.135, hue_of(thread_name(trace, thread)));
+}
+
+uint32_t name_colour(const char *name)
+{
+    return colour_of(0.79, 0.105, hue_of(name));
+}
+
+uint32_t cpu_colour(uint32_t cpu)
+{
+    return colour_of(cpu / 8 % 2 ? 0.78 : 0.72, 0.115, 245 + cpu * GOLDEN_ANGLE);
+}

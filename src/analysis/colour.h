@@ -1,0 +1,10 @@
+/* Colours, as 0xRRGGBB. All are light enough for dark text, and hold up on white and on black. */
+#pragma once
+
+#include "model/trace.h"
+
+/* The hue comes from the name, so it is the same in every trace; the shade comes from the tid. */
+uint32_t thread_colour(const Trace *trace, uint32_t thread);
+
+uint32_t name_colour(const char *name);
+uint32_t cpu_colour(uint32_t cpu);

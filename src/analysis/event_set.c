@@ -1,0 +1,165 @@
+#include "analysis/event_set.h"
+
+#include "base/parallel.h"
+
+#include <stdatomic.h>
+
+/* Events for each task; a multiple of 64. */
+#define PART 16384
+
+struct EventSet {
+    const Trace *trace;
+    uint32_t word_count;
+    Bulk bits;
+    Bulk before; /* for each word, and the end, how many bits are set before it */
+};
+
+typedef struct {
+    const EventQuery *query;
+    EventReaders *readers;
+    Rows rows;
+    uint64_t *bits;
+} Matching;
+
+static bool match_part(void *context, size_t part, unsigned worker, GError **error)
+{
+    const Matching *job = context;
+    uint32_t first = (uint32_t)part * PART;
+    EventReader *reader = event_readers_get(job->readers, worker, error);
+    if (!reader || !event_query_match(job->query, reader, (Rows){first, MIN(first + PART, job->rows.end)},
+                                      job->bits + first / 64, error))
+        return false;
+    for (uint32_t event = first; event < MIN(first + PART, job->rows.first); event++)
+        job->bits[event / 64] &= ~((uint64_t)1 << event % 64);
+    return true;
+}
+
+EventSet *event_set_new(const EventQuery *query, EventReaders *readers, GError **error)
+{
+    EventSet *set = g_new0(EventSet, 1);
+    set->trace = query->trace;
+    set->word_count = COUNT(query->trace->events) / 64 + 1;
+    Matching job = {query, readers, event_query_rows(query), NULL};
+    if (!bulk_reserve(&set->bits, set->word_count * sizeof(uint64_t), error) ||
+        !bulk_reserve(&set->before, (set->word_count + (size_t)1) * sizeof(uint32_t), error) ||
+        !(job.bits = set->bits.data) ||
+        !parallel_for(query->trace->jobs, (job.rows.end + PART - 1) / PART, match_part, &job, error)) {
+        event_set_free(set);
+        return NULL;
+    }
+    uint32_t *before = set->before.data;
+    for (uint32_t word = 0; word < set->word_count; word++)
+        before[word + 1] = before[word] + (uint32_t)__builtin_popcountll(job.bits[word]);
+    return set;
+}
+
+void event_set_free(EventSet *set)
+{
+    if (!set)
+        return;
+    bulk_free(&set->bits);
+    bulk_free(&set->before);
+    g_free(set);
+}
+
+uint32_t event_set_count(const EventSet *set)
+{
+    return ((const uint32_t *)set->before.data)[set->word_count];
+}
+
+uint32_t event_set_at(const EventSet *set, uint32_t position)
+{
+    const uint32_t *before = set->before.data;
+    uint32_t word = lower_bound_u32(before, (Rows){0, set->word_count}, position + 1) - 1;
+    uint64_t bits = ((const uint64_t *)set->bits.data)[word];
+    for (uint32_t skip = position - before[word]; skip; skip--)
+        bits &= bits - 1;
+    return word * 64 + (uint32_t)__builtin_ctzll(bits);
+}
+
+uint32_t event_set_position(const EventSet *set, uint32_t event)
+{
+    event = MIN(event, COUNT(set->trace->events));
+    uint64_t earlier = ((const uint64_t *)set->bits.data)[event / 64] & (((uint64_t)1 << event % 64) - 1);
+    return ((const uint32_t *)set->before.data)[event / 64] + (uint32_t)__builtin_popcountll(earlier);
+}
+
+typedef struct {
+    const EventSet *set;
+    EventReaders *readers;
+    Text needle;
+    bool *threads, *types; /* whether the name has it */
+    uint32_t start;
+    bool backwards;
+    atomic_uint nearest; /* in steps from `start` */
+} Search;
+
+static bool contains(Text text, Text needle)
+{
+    size_t length = text_length(needle);
+    if (text_length(text) < length)
+        return false;
+    /* Setting the case bit finds candidates for letters and other bytes alike. */
+    char first = (char)(*needle.start | 0x20), last = (char)(needle.end[-1] | 0x20);
+    for (const char *at = text.start; at <= text.end - length; at++)
+        if (G_UNLIKELY(((char)(at[0] | 0x20) == first) & ((char)(at[length - 1] | 0x20) == last)) &&
+            g_ascii_strncasecmp(at, needle.start, length) == 0)
+            return true;
+    return false;
+}
+
+static uint32_t position_after(const Search *search, uint32_t steps)
+{
+    uint64_t count = event_set_count(search->set);
+    return (uint32_t)((search->backwards ? search->start + count - steps : (uint64_t)search->start + steps) %
+                      count);
+}
+
+static bool search_part(void *context, size_t part, unsigned worker, GError **error)
+{
+    Search *search = context;
+    const Events *events = &search->set->trace->events;
+    const uint64_t *bits = search->set->bits.data;
+    uint32_t end = (uint32_t)MIN((part + 1) * PART, event_set_count(search->set)), event = NONE;
+    EventReader *reader = event_readers_get(search->readers, worker, error);
+    for (uint32_t steps = (uint32_t)part * PART; reader && steps < end && steps < search->nearest; steps++) {
+        uint32_t neighbour = search->backwards ? event - 1 : event + 1;
+        bool is_neighbour =
+            event != NONE && neighbour < COUNT(*events) && bits[neighbour / 64] >> neighbour % 64 & 1;
+        event = is_neighbour ? neighbour : event_set_at(search->set, position_after(search, steps));
+        bool found = search->threads[events->thread[event]] || search->types[events->type[event]];
+        if (!found && !event_load(reader, event, error))
+            return false;
+        if (!found && !contains(event_text(reader), search->needle))
+            continue;
+        for (unsigned nearest = search->nearest;
+             steps < nearest && !atomic_compare_exchange_weak(&search->nearest, &nearest, steps);)
+            continue;
+    }
+    return reader != NULL;
+}
+
+bool event_set_search(const EventSet *set, EventReaders *readers, const char *text, uint32_t start,
+                      bool backwards, uint32_t *found, GError **error)
+{
+    const Trace *trace = set->trace;
+    uint32_t count = event_set_count(set);
+    *found = NONE;
+    if (!count || !*text)
+        return true;
+    g_autofree bool *threads = g_new(bool, COUNT(trace->threads)),
+                    *types = g_new(bool, COUNT(trace->event_types));
+    Search search = {set, readers, text_of(text), threads, types, start % count, backwards, NONE};
+    int64_t tid;
+    bool is_number = text_to_integer(search.needle, &tid);
+    for (uint32_t thread = 0; thread < COUNT(trace->threads); thread++)
+        threads[thread] = contains(text_of(thread_name(trace, thread)), search.needle) ||
+                          (is_number && trace->threads.tid[thread] == tid);
+    for (uint32_t type = 0; type < COUNT(trace->event_types); type++)
+        types[type] = contains(text_of(trace_string(trace, trace->event_types.name[type])), search.needle);
+    if (!parallel_for(trace->jobs, (count + PART - 1) / PART, search_part, &search, error))
+        return false;
+    if (search.nearest != NONE)
+        *found = position_after(&search, search.nearest);
+    return true;
+}

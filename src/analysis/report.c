@@ -1,0 +1,24 @@
+#include "analysis/report.h"
+
+const Report *const reports[] = {
+    &cpus_report, &threads_report, &processes_report, &latency_report, &interrupts_report, &slices_report,
+    NULL,
+};
+
+const Report *report_find(const char *name, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const Report *const *report = reports; *report; report++) {
+        if (strcmp((*report)->name, name) == 0)
+            return *report;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*report)->name);
+    }
+    (void)fail_usage(error, "there is no report \"%s\"; there are %s", name, names->str);
+    return NULL;
+}
+
+Result *report_run(const Report *report, const Trace *trace, const Selection *selection, GError **error)
+{
+    g_autoptr(Result) result = result_new(report->columns);
+    return report->fill(trace, selection, result, error) ? g_steal_pointer(&result) : NULL;
+}

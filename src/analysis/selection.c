@@ -1,0 +1,149 @@
+#include "analysis/selection.h"
+
+bool parse_duration(const char *text, int64_t *duration)
+{
+    static const struct {
+        const char *name;
+        unsigned decimals;
+    } units[] = {{"ns", 0}, {"us", 3}, {"µs", 3}, {"μs", 3}, {"ms", 6}, {"s", 9}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        g_autofree char *lower = g_ascii_strdown(text, -1);
+        g_autofree char *padded = g_strconcat(*lower == '.' ? "0" : "", lower, NULL);
+        Text rest = text_of(padded);
+        if (text_take_fixed(&rest, units[i].decimals, duration) &&
+            text_equals(text_trim(rest), text_of(units[i].name)))
+            return true;
+    }
+    *duration = 0;
+    return strcmp(text, "0") == 0;
+}
+
+static bool parse_time(const char *text, int64_t start, int64_t *time, GError **error)
+{
+    if (!text)
+        return true;
+    Text rest = text_of(text);
+    bool is_absolute = text_take(&rest, TEXT("@"));
+    int64_t value;
+    if (!parse_duration(rest.start, &value) &&
+        !(is_absolute && text_take_fixed(&rest, 9, &value) && text_is_empty(rest)))
+        return fail_usage(
+            error,
+            "\"%s\" is not a time; write 1.5s or 250ms from the trace's start, or @6.207828 on its own clock",
+            text);
+    *time = CLAMP(is_absolute ? value : start + value, -MAX_TIME, MAX_TIME);
+    return true;
+}
+
+typedef struct {
+    int64_t first, last;
+} Span;
+
+/* NULL and no error if there are no lists. */
+static bool parse_numbers(const char *const *lists, const char *what, GArray **spans, GError **error)
+{
+    *spans = lists && *lists ? g_array_new(false, false, sizeof(Span)) : NULL;
+    for (; lists && *lists; lists++) {
+        Text rest = text_of(*lists);
+        do {
+            Text item = text_trim(text_take_until(&rest, ','));
+            Span span = {0};
+            bool ok = text_take_integer(&item, &span.first);
+            span.last = span.first;
+            if (!ok || (text_take(&item, TEXT("-")) && !text_take_integer(&item, &span.last)) ||
+                !text_is_empty(item) || span.last < span.first)
+                return fail_usage(error, "\"%s\" is not a list of %s; write numbers, like 0,2-3", *lists,
+                                  what);
+            g_array_append_val(*spans, span);
+        } while (!text_is_empty(rest));
+    }
+    return true;
+}
+
+static bool holds(const GArray *spans, int64_t number)
+{
+    for (guint i = 0; spans && i < spans->len; i++)
+        if (number >= g_array_index(spans, Span, i).first && number <= g_array_index(spans, Span, i).last)
+            return true;
+    return !spans;
+}
+
+static bool is_named(const char *const *patterns, const char *name)
+{
+    for (const char *const *pattern = patterns; pattern && *pattern; pattern++)
+        if (strpbrk(*pattern, "*?") ? g_pattern_match_simple(*pattern, name) : strcmp(*pattern, name) == 0)
+            return true;
+    return !patterns || !*patterns;
+}
+
+static void warn(Selection *selection, bool is_needed, const char *message)
+{
+    if (is_needed && !selection->warning)
+        selection->warning = g_strdup(message);
+}
+
+static void select_rows(const Trace *trace, const SelectionText *text, const GArray *cpus, const GArray *pids,
+                        const GArray *tids, Selection *selection)
+{
+    warn(selection, selection->from > trace->end || selection->to <= trace->start,
+         "the range lies outside the trace; `weft info` shows its times");
+    if (cpus) {
+        bool any = false;
+        selection->cpus = g_new(bool, COUNT(trace->cpus) + 1);
+        for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++)
+            any |= selection->cpus[cpu] = holds(cpus, cpu);
+        warn(selection, !any, "the trace has no such CPU");
+    }
+    if (pids || tids || (text->names && *text->names)) {
+        bool any = false;
+        selection->threads = g_new(bool, COUNT(trace->threads));
+        for (uint32_t thread = 0; thread < COUNT(trace->threads); thread++)
+            any |= selection->threads[thread] = holds(pids, thread_pid(trace, thread)) &&
+                                                holds(tids, trace->threads.tid[thread]) &&
+                                                is_named(text->names, thread_name(trace, thread));
+        warn(selection, !any, "no thread matches; `weft report threads` lists them");
+    }
+}
+
+bool selection_parse(const Trace *trace, const SelectionText *text, Selection *selection, GError **error)
+{
+    g_autoptr(GArray) cpus = NULL;
+    g_autoptr(GArray) pids = NULL;
+    g_autoptr(GArray) tids = NULL;
+    int64_t start = trace ? trace->start : 0;
+    *selection = SELECT_ALL;
+    if (!parse_time(text->from, start, &selection->from, error) ||
+        !parse_time(text->to, start, &selection->to, error) ||
+        !parse_numbers(text->cpus, "CPUs", &cpus, error) ||
+        !parse_numbers(text->pids, "pids", &pids, error) || !parse_numbers(text->tids, "tids", &tids, error))
+        return false;
+    if (!trace)
+        return true;
+    if (selection->from > selection->to)
+        return fail_usage(error, "the range ends before it starts");
+    select_rows(trace, text, cpus, pids, tids, selection);
+    return true;
+}
+
+bool selection_check(const SelectionText *text, GError **error)
+{
+    Selection unused;
+    return selection_parse(NULL, text, &unused, error);
+}
+
+void selection_clear(Selection *selection)
+{
+    g_free(selection->cpus);
+    g_free(selection->threads);
+    g_free(selection->warning);
+    *selection = SELECT_ALL;
+}
+
+bool *selected_processes(const Trace *trace, const Selection *selection)
+{
+    bool *selected = g_new(bool, COUNT(trace->processes));
+    memset(selected, !selection->threads, COUNT(trace->processes));
+    for (uint32_t thread = 0; selection->threads && thread < COUNT(trace->threads); thread++)
+        selected[trace->threads.process[thread]] |= selection->threads[thread];
+    return selected;
+}

@@ -1,0 +1,52 @@
+/* The part of a trace that a question is about. */
+#pragma once
+
+#include "model/trace.h"
+
+/* As a user gives it. NULL selects all; a row must pass every member that is set. */
+typedef struct {
+    const char *from, *to;    /* "1.5s" or "250ms" from the trace's start; "@6.2" on its own clock */
+    const char *const *cpus;  /* each like "0,2-3" */
+    const char *const *pids;  /* likewise */
+    const char *const *tids;  /* likewise */
+    const char *const *names; /* of threads; * and ? are wildcards */
+} SelectionText;
+
+typedef struct {
+    int64_t from, to;     /* BEFORE_TRACE and AFTER_TRACE where it has no bound */
+    bool *cpus, *threads; /* by id; NULL for all */
+    char *warning;        /* if it plainly selects nothing: why */
+} Selection;
+
+#define SELECT_ALL ((Selection){.from = BEFORE_TRACE, .to = AFTER_TRACE})
+
+/* Finds wrong usage without a trace, so that it is not reported only after a long import. */
+bool selection_check(const SelectionText *text, GError **error);
+
+bool selection_parse(const Trace *trace, const SelectionText *text, Selection *selection, GError **error);
+void selection_clear(Selection *selection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
+
+static inline bool selects_cpu(const Selection *selection, uint32_t cpu)
+{
+    return !selection->cpus || selection->cpus[cpu];
+}
+
+static inline bool selects_thread(const Selection *selection, uint32_t thread)
+{
+    return !selection->threads || selection->threads[thread];
+}
+
+/* How much of start..end is selected. */
+static inline int64_t selected_time(const Selection *selection, int64_t start, int64_t end)
+{
+    start = MAX(start, selection->from);
+    end = MIN(end, selection->to);
+    return end > start ? end - start : 0;
+}
+
+/* By process: whether any of its threads is selected. To be freed. */
+bool *selected_processes(const Trace *trace, const Selection *selection);
+
+/* A length of time with its unit, such as "50ms". */
+bool parse_duration(const char *text, int64_t *duration);

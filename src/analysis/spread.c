@@ -1,0 +1,49 @@
+#include "analysis/spread.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Moves the values below `bound` to the front, without branching on them, and gives their number. */
+static size_t partition(int64_t *values, size_t count, int64_t bound)
+{
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t value = values[i];
+        values[i] = values[below];
+        values[below] = value;
+        below += value < bound;
+    }
+    return below;
+}
+
+/* Puts the value that would have this index if they were sorted in its place, with no larger one before it.
+ */
+static int64_t select_rank(int64_t *values, size_t count, size_t rank)
+{
+    for (uint64_t random = count;;) {
+        random = random * 6364136223846793005U + 1442695040888963407U;
+        int64_t pivot = values[(random >> 33) % count];
+        size_t below = partition(values, count, pivot);
+        if (rank < below) {
+            count = below;
+            continue;
+        }
+        size_t not_above =
+            pivot == INT64_MAX ? count : below + partition(values + below, count - below, pivot + 1);
+        if (rank < not_above)
+            return pivot;
+        values += not_above;
+        count -= not_above;
+        rank -= not_above;
+    }
+}
+
+Spread spread_of(int64_t *values, size_t count)
+{
+    size_t middle = (count - 1) / 2, high = (count * 99 + 99) / 100 - 1;
+    Spread spread = {.median = select_rank(values, count, middle)};
+    spread.maximum = spread.p99 = select_rank(values + middle, count - middle, high - middle);
+    for (size_t i = high; i < count; i++)
+        spread.maximum = MAX(spread.maximum, values[i]);
+    return spread;
+}

@@ -1,0 +1,184 @@
+#include "analysis/view.h"
+
+#include "base/parallel.h"
+#include "model/counters.h"
+#include "model/events.h"
+#include "model/spans.h"
+
+/* Pixels are totalled this many at a time, so that the totals stay in the cache. */
+#define STRIP 256
+
+bool row_id_parse(const Trace *trace, Text text, RowId *row)
+{
+    const uint32_t counts[ROW_KINDS] = {COUNT(trace->cpus), COUNT(trace->threads), COUNT(trace->lanes),
+                                        COUNT(trace->tracks)};
+    const char *letter = text_is_empty(text) ? NULL : text_find_char(TEXT(ROW_LETTERS), *text.start++);
+    uint64_t id;
+    if (!letter || !text_take_unsigned(&text, &id) || !text_is_empty(text))
+        return false;
+    *row = (RowId){(RowKind)strcspn(ROW_LETTERS, (char[]){*letter, '\0'}), (uint32_t)id};
+    return id < counts[row->kind];
+}
+
+typedef struct {
+    const Trace *trace;
+    uint32_t pixels;
+    int64_t *edges;
+    uint32_t *event_edges;
+    const RowId *rows;
+    Pixel *out;
+} View;
+
+static inline uint8_t share_of(int64_t part, int64_t whole)
+{
+    if (part <= 0)
+        return 0;
+    if (part >= whole)
+        return FULL_SHARE;
+    int share = (int)((double)part * FULL_SHARE / (double)whole + 0.5);
+    return (uint8_t)CLAMP(share, 1, FULL_SHARE - 1);
+}
+
+static inline int64_t overlap(const int64_t *edge, int64_t start, int64_t end)
+{
+    return MIN(edge[1], end) - MAX(edge[0], start);
+}
+
+static void draw_cpu(const Trace *trace, const int64_t *edge, const SpanTotals *totals, bool has_event,
+                     Pixel *pixel)
+{
+    int64_t width = edge[1] - edge[0], busy = totals->time[ACTIVITY_RUNNING];
+    pixel->cpu.thread = totals->longest == NONE ? NONE : trace->runs.thread[totals->longest];
+    pixel->cpu.busy = share_of(busy, width);
+    pixel->cpu.unknown =
+        share_of(overlap(edge, trace->start, trace->end) - busy - totals->time[ACTIVITY_SLEEPING], width);
+    pixel->cpu.has_event = has_event;
+}
+
+static void draw_thread(const Trace *trace, uint32_t thread, const int64_t *edge, const SpanTotals *totals,
+                        bool has_event, Pixel *pixel)
+{
+    int64_t width = edge[1] - edge[0];
+    int64_t unknown = overlap(edge, MAX(trace->start, trace->threads.start[thread]),
+                              MIN(trace->end, trace->threads.end[thread]));
+    for (Activity activity = 0; activity < KNOWN_ACTIVITIES; activity++)
+        unknown -= totals->time[activity];
+    pixel->thread.cpu = totals->longest == NONE ? 0 : (uint16_t)trace->states.detail[totals->longest];
+    pixel->thread.running = share_of(totals->time[ACTIVITY_RUNNING], width);
+    pixel->thread.woken = share_of(totals->time[ACTIVITY_WOKEN], width);
+    pixel->thread.preempted = share_of(totals->time[ACTIVITY_PREEMPTED], width);
+    pixel->thread.blocked = share_of(totals->time[ACTIVITY_BLOCKED], width);
+    pixel->thread.unknown = share_of(unknown, width);
+    pixel->thread.has_event = has_event;
+}
+
+static void draw_lane(const Trace *trace, const int64_t *edge, const SpanTotals *totals, uint32_t *previous,
+                      Pixel *pixel)
+{
+    uint32_t row = totals->longest;
+    pixel->lane.label = row == NONE ? NONE : trace->slices.label[row];
+    pixel->lane.share = share_of(totals->time[ACTIVITY_RUNNING], edge[1] - edge[0]);
+    pixel->lane.is_new = row != NONE && row != *previous;
+    pixel->lane.is_unfinished = row != NONE && trace->slices.unfinished[row];
+    *previous = row;
+}
+
+static void draw_spans(const View *view, RowId row, Pixel *out)
+{
+    const Trace *trace = view->trace;
+    SpanKind kind = row.kind == ROW_CPU ? SPANS_RUNS : row.kind == ROW_THREAD ? SPANS_STATES : SPANS_SLICES;
+    SpanTotals totals[STRIP];
+    uint8_t has_event[STRIP];
+    uint32_t previous = NONE;
+    for (uint32_t done = 0; done < view->pixels; done += STRIP, out += STRIP) {
+        uint32_t count = MIN(STRIP, view->pixels - done);
+        const int64_t *edges = view->edges + done;
+        span_totals_between(trace, kind, row.id, edges, count, totals);
+        if (row.kind != ROW_LANE)
+            events_present_between(trace, row.kind == ROW_CPU ? SCOPE_CPU : SCOPE_THREAD, row.id,
+                                   view->event_edges + done, count, has_event);
+        memset(out, 0, count * sizeof *out);
+        for (uint32_t i = 0; i < count; i++) {
+            if (row.kind == ROW_CPU)
+                draw_cpu(trace, &edges[i], &totals[i], has_event[i], &out[i]);
+            else if (row.kind == ROW_THREAD)
+                draw_thread(trace, row.id, &edges[i], &totals[i], has_event[i], &out[i]);
+            else
+                draw_lane(trace, &edges[i], &totals[i], &previous, &out[i]);
+        }
+    }
+}
+
+static void draw_counter(const View *view, uint32_t track, Pixel *out)
+{
+    g_autofree Extremes *extremes = g_new(Extremes, view->pixels);
+    counter_extremes_between(view->trace, track, view->edges, view->pixels, extremes);
+    for (uint32_t i = 0; i < view->pixels; i++) {
+        out[i].counter.minimum = (float)extremes[i].minimum;
+        out[i].counter.maximum = (float)extremes[i].maximum;
+    }
+}
+
+static bool draw_row(void *context, size_t index, unsigned worker, GError **error)
+{
+    const View *view = context;
+    RowId row = view->rows[index];
+    if (row.kind == ROW_COUNTER)
+        draw_counter(view, row.id, view->out + index * view->pixels);
+    else
+        draw_spans(view, row, view->out + index * view->pixels);
+    return true;
+}
+
+static View view_new(const Trace *trace, int64_t from, int64_t to, uint32_t pixels)
+{
+    View view = {.trace = trace,
+                 .pixels = pixels,
+                 .edges = g_new(int64_t, pixels + 1),
+                 .event_edges = g_new(uint32_t, pixels + 1)};
+    for (uint32_t i = 0; i <= pixels; i++)
+        view.edges[i] = view_edge(from, to, pixels, i);
+    events_at(trace, view.edges, pixels + 1, view.event_edges);
+    return view;
+}
+
+static void view_clear(View *view)
+{
+    g_free(view->edges);
+    g_free(view->event_edges);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(View, view_clear)
+
+void view_rows(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, const RowId *rows,
+               uint32_t count, Pixel *out)
+{
+    g_auto(View) view = view_new(trace, from, to, pixels);
+    view.rows = rows;
+    view.out = out;
+    parallel_for(MIN(trace->jobs, count / 4 + 1), count, draw_row, &view, NULL);
+}
+
+void view_load(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, uint8_t *shares)
+{
+    g_auto(View) view = view_new(trace, from, to, pixels);
+    if (!COUNT(trace->runs)) {
+        uint32_t most = 0;
+        for (uint32_t i = 0; i < pixels; i++)
+            most = MAX(most, view.event_edges[i + 1] - view.event_edges[i]);
+        for (uint32_t i = 0; i < pixels; i++)
+            shares[i] = share_of(view.event_edges[i + 1] - view.event_edges[i], most);
+        return;
+    }
+    g_autofree SpanTotals *totals = g_new(SpanTotals, pixels);
+    g_autofree int64_t *busy = g_new0(int64_t, pixels), *idle = g_new0(int64_t, pixels);
+    for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++) {
+        span_totals_between(trace, SPANS_RUNS, cpu, view.edges, pixels, totals);
+        for (uint32_t i = 0; i < pixels; i++) {
+            busy[i] += totals[i].time[ACTIVITY_RUNNING];
+            idle[i] += totals[i].time[ACTIVITY_SLEEPING];
+        }
+    }
+    for (uint32_t i = 0; i < pixels; i++)
+        shares[i] = share_of(busy[i], busy[i] + idle[i]);
+}

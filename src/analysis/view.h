@@ -1,0 +1,58 @@
+/* What each pixel of a row of the timeline shows. It is exact at any zoom, and costs O(pixels x log n). */
+#pragma once
+
+#include "model/trace.h"
+
+#define MAX_VIEW_PIXELS 16384
+
+typedef enum { ROW_CPU, ROW_THREAD, ROW_LANE, ROW_COUNTER, ROW_KINDS } RowKind;
+
+/* `id` is a CPU, a thread, a lane or a track. */
+typedef struct {
+    RowKind kind;
+    uint32_t id;
+} RowId;
+
+/* A row is written as a letter and its id, like "c0". */
+#define ROW_LETTERS "ctln"
+bool row_id_parse(const Trace *trace, Text text, RowId *row);
+
+/* Shares are of the pixel's time: 0 only for none of it, and FULL_SHARE only for all. */
+#define FULL_SHARE 255
+
+/* The browser reads these eight bytes as they are; web/src/pixels.ts has the same layout. */
+typedef union {
+    struct {
+        uint32_t thread; /* of the longest run, or NONE */
+        uint8_t busy, unknown, has_event;
+    } cpu;
+    struct {
+        uint16_t cpu; /* of the longest run */
+        uint8_t running, woken, preempted, blocked, unknown, has_event;
+    } thread;
+    struct {
+        uint32_t label; /* of the longest slice, or NONE */
+        uint8_t share;
+        uint8_t is_new; /* it is not the slice of the pixel before */
+        uint8_t is_unfinished;
+    } lane;
+    struct {
+        float minimum, maximum; /* NaN if not known */
+    } counter;
+} Pixel;
+
+_Static_assert(sizeof(Pixel) == 8, "the layout that the browser reads");
+
+/* Pixel i covers the times from edge i up to edge i + 1. */
+static inline int64_t view_edge(int64_t from, int64_t to, uint32_t pixels, uint32_t index)
+{
+    return from + (int64_t)((__int128)(to - from) * index / pixels);
+}
+
+/* Fills `pixels` entries of `out` for each row. */
+void view_rows(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, const RowId *rows,
+               uint32_t count, Pixel *out);
+
+/* The busy share of all CPUs together, of the time that is known. A trace without runs gives the number of
+ * events instead, as a share of the most in any pixel. */
+void view_load(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, uint8_t *shares);

@@ -1,0 +1,64 @@
+#include "base/codec.h"
+
+#include <isa-l/igzip_lib.h>
+#include <zstd.h>
+
+static void free_unpacker(void *context)
+{
+    ZSTD_freeDCtx(context);
+}
+
+static void free_packer(void *context)
+{
+    ZSTD_freeCCtx(context);
+}
+
+/* Making a context costs about as much as using it on a block, so each thread keeps its own. */
+static GPrivate unpacker = G_PRIVATE_INIT(free_unpacker), packer = G_PRIVATE_INIT(free_packer);
+
+static bool unpack_zstd(Text packed, void *plain, size_t size)
+{
+    if (!g_private_get(&unpacker))
+        g_private_set(&unpacker, ZSTD_createDCtx());
+    ZSTD_DCtx *context = g_private_get(&unpacker);
+    return context && ZSTD_decompressDCtx(context, plain, size, packed.start, text_length(packed)) == size;
+}
+
+static bool unpack_zlib(Text packed, void *plain, size_t size)
+{
+    g_autofree struct inflate_state *state = g_new(struct inflate_state, 1);
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_ZLIB;
+    state->next_in = (uint8_t *)packed.start;
+    state->avail_in = (uint32_t)text_length(packed);
+    state->next_out = plain;
+    state->avail_out = (uint32_t)size;
+    return isal_inflate_stateless(state) == ISAL_DECOMP_OK && state->total_out == size;
+}
+
+bool codec_unpack(Codec codec, Text packed, void *plain, size_t size)
+{
+    switch (codec) {
+    case CODEC_ZSTD:
+        return unpack_zstd(packed, plain, size);
+    case CODEC_ZLIB:
+        return unpack_zlib(packed, plain, size);
+    default:
+        return false;
+    }
+}
+
+bool codec_pack(Text plain, GString *packed)
+{
+    if (!g_private_get(&packer))
+        g_private_set(&packer, ZSTD_createCCtx());
+    ZSTD_CCtx *context = g_private_get(&packer);
+    if (!context)
+        return false;
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    g_string_set_size(packed, ZSTD_compressBound(text_length(plain)));
+    size_t size = ZSTD_compress2(context, packed->str, packed->len, plain.start, text_length(plain));
+    g_string_truncate(packed, size);
+    return !ZSTD_isError(size);
+}

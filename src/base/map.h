@@ -1,0 +1,50 @@
+/* A hash map from 64-bit keys to ids, for hot paths. All zeros is an empty map. */
+#pragma once
+
+#include "base/table.h"
+
+typedef struct {
+    uint64_t key;
+    uint32_t id;
+    bool used;
+} MapSlot;
+
+typedef struct {
+    Bulk storage;
+    size_t mask, count;
+} Map;
+
+static inline MapSlot *map_slot(const Map *map, uint64_t key)
+{
+    MapSlot *slots = map->storage.data;
+    size_t at = (size_t)((key ^ key >> 32) * 0x9e3779b97f4a7c15U >> 32) & map->mask;
+    while (slots[at].used && slots[at].key != key)
+        at = (at + 1) & map->mask;
+    return &slots[at];
+}
+
+/* NONE if the key is not there. */
+static inline uint32_t map_get(const Map *map, uint64_t key)
+{
+    if (!map->count)
+        return NONE;
+    const MapSlot *slot = map_slot(map, key);
+    return slot->used ? slot->id : NONE;
+}
+
+/* Storing NONE is how a key is forgotten. */
+bool map_put(Map *map, uint64_t key, uint32_t id, GError **error);
+
+void map_free(Map *map);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Map, map_free)
+
+static inline uint64_t key_of(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+/* For keys that are hashes: the key to try when another thing has the same hash. */
+static inline uint64_t next_key(uint64_t key)
+{
+    return key + 1;
+}

@@ -1,0 +1,64 @@
+#include "base/table.h"
+
+#include <string.h>
+
+unsigned schema_column_count(const Schema *schema)
+{
+    unsigned count = 0;
+    while (schema->columns[count].name)
+        count++;
+    return count;
+}
+
+void *table_column(const Table *table, const Column *column)
+{
+    void *data;
+    memcpy(&data, (const char *)table + column->offset, sizeof data);
+    return data;
+}
+
+void table_borrow_column(Table *table, const Column *column, void *data)
+{
+    memcpy((char *)table + column->offset, &data, sizeof data);
+}
+
+bool table_reserve(Table *table, uint64_t rows, GError **error)
+{
+    if (rows <= table->capacity)
+        return true;
+    if (rows > TABLE_MAX_ROWS)
+        return fail(error, "too large: more than %u rows of %s", TABLE_MAX_ROWS, table->schema->name);
+    size_t capacity = TABLE_MAX_ROWS;
+    Bulk *storage = table->storage;
+    for (const Column *column = table->schema->columns; column->name; column++, storage++) {
+        if (!bulk_reserve(storage, rows * column_width(column), error))
+            return false;
+        table_borrow_column(table, column, storage->data);
+        capacity = MIN(capacity, storage->size / column_width(column));
+    }
+    table->capacity = (uint32_t)capacity;
+    return true;
+}
+
+bool table_resize(Table *table, uint64_t rows, GError **error)
+{
+    if (!table_reserve(table, rows, error))
+        return false;
+    table->count = (uint32_t)rows;
+    return true;
+}
+
+void table_trim(Table *table, uint32_t rows)
+{
+    Bulk *storage = table->storage;
+    for (const Column *column = table->schema->columns; column->name; column++, storage++)
+        bulk_trim(storage, rows * column_width(column));
+    table->count = table->capacity = rows;
+}
+
+void table_free(Table *table)
+{
+    for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++)
+        bulk_free(&table->storage[i]);
+    table->count = table->capacity = 0;
+}

@@ -1,0 +1,123 @@
+#include "base/text.h"
+
+#include <math.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static const int64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,
+                                        100000, 1000000, 10000000, 100000000, 1000000000};
+
+bool text_take_hex(Text *text, uint64_t *value)
+{
+    Text rest = *text;
+    text_take(&rest, TEXT("0x"));
+    const char *first = rest.start;
+    uint64_t sum = 0;
+    for (; rest.start < rest.end && g_ascii_isxdigit(*rest.start); rest.start++)
+        sum = sum << 4 | (uint64_t)((*rest.start & 15) + (is_digit(*rest.start) ? 0 : 9));
+    if (rest.start == first || rest.start - first > 16)
+        return false;
+    *text = rest;
+    *value = sum;
+    return true;
+}
+
+bool text_take_fixed(Text *text, unsigned decimals, int64_t *value)
+{
+    Text rest = *text;
+    uint64_t whole, scaled, fraction = 0;
+    if (!text_take_unsigned(&rest, &whole) ||
+        __builtin_mul_overflow(whole, (uint64_t)powers_of_ten[decimals], &scaled) || scaled >> 62)
+        return false;
+    if (text_take(&rest, TEXT("."))) {
+        unsigned digits = 0;
+        for (; rest.start < rest.end && is_digit(*rest.start); rest.start++) {
+            if (digits < decimals) {
+                fraction = fraction * 10 + (uint64_t)(*rest.start - '0');
+                digits++;
+            }
+        }
+        fraction *= (uint64_t)powers_of_ten[decimals - digits];
+    }
+    *text = rest;
+    *value = (int64_t)(scaled + fraction);
+    return true;
+}
+
+bool text_to_integer(Text text, int64_t *value)
+{
+    uint64_t bits = 0;
+    if (text_starts_with(text, TEXT("0x"))) {
+        if (!text_take_hex(&text, &bits))
+            return false;
+    } else if (text_starts_with(text, TEXT("-"))) {
+        return text_take_integer(&text, value) && text_is_empty(text);
+    } else {
+        if (text_is_empty(text))
+            return false;
+        for (; text.start < text.end && is_digit(*text.start); text.start++)
+            if (__builtin_mul_overflow(bits, 10, &bits) ||
+                __builtin_add_overflow(bits, *text.start - '0', &bits))
+                return false;
+    }
+    *value = (int64_t)bits;
+    return text_is_empty(text);
+}
+
+bool text_to_real(Text text, double *value)
+{
+    char digits[64], *end;
+    if (text_is_empty(text) || text_length(text) >= sizeof digits)
+        return false;
+    memcpy(digits, text.start, text_length(text));
+    digits[text_length(text)] = '\0';
+    *value = g_ascii_strtod(digits, &end);
+    return end == digits + text_length(text) && isfinite(*value);
+}
+
+/* GLib's own append is a call with an overlap check, which shows when millions of cells are written. */
+void append_text(GString *out, Text text)
+{
+    size_t length = text_length(text);
+    if (out->len + length >= out->allocated_len) {
+        g_string_append_len(out, text.start, (gssize)length);
+    } else if (length) {
+        memcpy(out->str + out->len, text.start, length);
+        out->len += length;
+        out->str[out->len] = '\0';
+    }
+}
+
+void append_integer(GString *out, int64_t value)
+{
+    append_fixed(out, value, 0);
+}
+
+void append_fixed(GString *out, int64_t value, unsigned decimals)
+{
+    char digits[32], *end = digits + sizeof digits, *at = end;
+    uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    for (unsigned i = 0; i < decimals; i++, size /= 10)
+        *--at = (char)('0' + size % 10);
+    if (decimals)
+        *--at = '.';
+    do
+        *--at = (char)('0' + size % 10);
+    while (size /= 10);
+    if (value < 0)
+        *--at = '-';
+    append_text(out, (Text){at, end});
+}
+
+void append_count(GString *out, int64_t count)
+{
+    size_t start = out->len + (count < 0);
+    append_integer(out, count);
+    for (size_t end = out->len; end > start + 3; end -= 3)
+        g_string_insert_c(out, (gssize)end - 3, ',');
+}
+
+uint64_t text_hash(Text text)
+{
+    return XXH3_64bits(text.start, text_length(text));
+}

@@ -1,0 +1,86 @@
+#include "cli/command.h"
+
+#include "base/file.h"
+#include "cli/progress.h"
+#include "read/open.h"
+#include "write/escape.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autoptr(GString) line = g_string_new("weft: ");
+    append_for_terminal(line, text_of(message), -1);
+    g_string_append_c(line, '\n');
+    file_write(STDERR_FILENO, text_of(line->str), NULL);
+}
+
+bool print(const GString *text, GError **error)
+{
+    return file_write(STDOUT_FILENO, text_sized(text->str, text->len), error);
+}
+
+const char *take_argument(Invocation *invocation, const char *what, GError **error)
+{
+    if (*invocation->arguments)
+        return *invocation->arguments++;
+    (void)fail_usage(error, "%s is missing", what);
+    return NULL;
+}
+
+static void warn_of_problems(const Input *input)
+{
+    const Problems *problems = &input->trace->problems;
+    for (uint32_t row = 0; row < COUNT(*problems); row++)
+        if (problems->severity[row] == SEVERITY_WARNING)
+            say("warning: %s: %s", input->path, trace_string(input->trace, problems->message[row]));
+}
+
+const Input *open_input(const Invocation *invocation, GError **error)
+{
+    static Input input;
+    char **files = invocation->arguments;
+    if (!files[0] || files[1]) {
+        (void)fail_usage(error,
+                         files[0] ? "this version opens one trace at a time" : "the trace file is missing");
+        return NULL;
+    }
+    input.path = strcmp(*files, "-") == 0 ? "standard input" : *files;
+    Progress *progress = progress_start("reading", input.path);
+    input.trace = trace_open(*files, invocation->jobs, error);
+    progress_stop(progress);
+    if (!input.trace || !selection_parse(input.trace, &invocation->selection, &input.selection, error))
+        return NULL;
+    warn_of_problems(&input);
+    if (input.selection.warning)
+        say("warning: %s", input.selection.warning);
+    return &input;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool write_file(const char *path, const Input *input, bool may_replace_input,
+                bool (*write)(const void *context, int fd, GError **error), const void *context,
+                GError **error)
+{
+    g_auto(Output) output = OUTPUT_INIT;
+    if (!may_replace_input && is_same_file(path, input->path))
+        return fail_usage(error, "%s is the input; choose another name for the output", path);
+    Progress *progress = progress_start("writing", path);
+    bool ok = output_open(&output, path, error) && write(context, output.fd, error) &&
+              output_commit(&output, error);
+    progress_stop(progress);
+    if (!ok)
+        g_prefix_error(error, "%s: ", path);
+    return ok;
+}

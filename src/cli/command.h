@@ -1,0 +1,51 @@
+/* What the commands share. Each is one file, and one line in main.c registers it. */
+#pragma once
+
+#include "analysis/selection.h"
+#include "write/rows.h"
+
+enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
+
+/* The options that every command has, and what is left of its arguments. */
+typedef struct {
+    char **arguments;
+    SelectionText selection;
+    OutputFormat format;
+    size_t limit; /* SIZE_MAX for all rows */
+    bool has_limit;
+    unsigned jobs;
+} Invocation;
+
+typedef struct {
+    const char *name, *arguments, *summary;
+    const GOptionEntry *options;     /* its own, or NULL */
+    void (*describe)(GString *help); /* adds to its help, or NULL */
+    bool (*run)(Invocation *invocation, GError **error);
+} Command;
+
+extern const Command view_command, info_command, report_command, events_command, plot_command,
+    convert_command;
+
+/* Takes the first argument, or fails naming what is missing. */
+const char *take_argument(Invocation *invocation, const char *what, GError **error);
+
+/* Opens the trace that the remaining arguments name, applies the selection, and prints the warnings of
+ * both. Nothing is freed: the process is about to end. */
+typedef struct {
+    const Trace *trace;
+    const char *path;
+    Selection selection;
+} Input;
+
+const Input *open_input(const Invocation *invocation, GError **error);
+
+/* A line on stderr, safe for a terminal. */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+bool print(const GString *text, GError **error);
+
+/* Calls `write` with a new file that then takes the place of `path`, or is dropped if it fails. It refuses to
+ * replace the input, unless `may_replace_input`. */
+bool write_file(const char *path, const Input *input, bool may_replace_input,
+                bool (*write)(const void *context, int fd, GError **error), const void *context,
+                GError **error);

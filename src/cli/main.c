@@ -1,0 +1,139 @@
+#include "base/parallel.h"
+#include "cli/command.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+static const Command *const commands[] = {
+    &view_command, &info_command, &report_command, &events_command, &plot_command, &convert_command, NULL,
+};
+
+/* Text options are taken as file names, which GLib passes on as they are, whatever the locale. */
+static struct {
+    char *from, *to, *format, *limit, *jobs;
+    char **cpus, **pids, **tids, **names, **arguments;
+} given;
+
+static const GOptionEntry common_options[] = {
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &given.from,
+     "Start at TIME: 1.5s or 250ms into the trace, or @6.207828 on its clock", "TIME"},
+    {"to", 0, 0, G_OPTION_ARG_FILENAME, &given.to, "Stop before TIME", "TIME"},
+    {"cpu", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.cpus, "Only these CPUs, like 0,2-3", "LIST"},
+    {"pid", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.pids, "Only the threads of these processes", "LIST"},
+    {"tid", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.tids, "Only these threads", "LIST"},
+    {"thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.names,
+     "Only threads of this name; * and ? are wildcards", "NAME"},
+    {"limit", 0, 0, G_OPTION_ARG_FILENAME, &given.limit, "At most N rows; 0 for all", "N"},
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &given.format, "table (the default), csv or json", "FORMAT"},
+    {"jobs", 'j', 0, G_OPTION_ARG_FILENAME, &given.jobs, "Use N threads (default: one for each CPU)", "N"},
+    {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.arguments, NULL, NULL},
+    {0},
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("weft shows where a machine's time went.\n\nUsage:\n  weft FILE                  the same as weft "
+          "view FILE\n",
+          out);
+    for (const Command *const *command = commands; *command; command++) {
+        g_autofree char *usage = g_strdup_printf("%s %s", (*command)->name, (*command)->arguments);
+        fprintf(out, "  weft %-21s %s\n", usage, (*command)->summary);
+    }
+    fputs("\nA FILE is trace.dat, ftrace text or .weft, compressed or not; - is standard input.\n"
+          "`weft COMMAND --help` lists a command's options.\n",
+          out);
+}
+
+static bool parse_number(const char *text, const char *option, int64_t low, int64_t *value, GError **error)
+{
+    return !text || (text_to_integer(text_of(text), value) && *value >= low) ||
+           fail_usage(error, "%s takes a whole number of at least %d, not \"%s\"", option, (int)low, text);
+}
+
+static bool read_common_options(Invocation *invocation, GError **error)
+{
+    static const char *const formats[] = {"table", "csv", "json"};
+    static char *none[] = {NULL};
+    int64_t limit = 0, jobs = default_jobs();
+    if (!parse_number(given.limit, "--limit", 0, &limit, error) ||
+        !parse_number(given.jobs, "--jobs", 1, &jobs, error))
+        return false;
+    *invocation = (Invocation){
+        .arguments = given.arguments ? given.arguments : none,
+        .selection = {given.from, given.to, (const char *const *)given.cpus, (const char *const *)given.pids,
+                      (const char *const *)given.tids, (const char *const *)given.names},
+        .limit = limit ? (size_t)limit : SIZE_MAX,
+        .has_limit = given.limit,
+        .jobs = (unsigned)MIN(jobs, MAX_JOBS),
+    };
+    while (given.format && g_ascii_strcasecmp(given.format, formats[invocation->format]) != 0)
+        if (++invocation->format == G_N_ELEMENTS(formats))
+            return fail_usage(error, "--format takes table, csv or json, not \"%s\"", given.format);
+    return selection_check(&invocation->selection, error);
+}
+
+static bool run(const Command *command, int argc, char **argv, GError **error)
+{
+    g_autofree char *name = g_strconcat("weft ", command->name, NULL);
+    g_autoptr(GString) description = g_string_new(NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    g_autoptr(GError) cause = NULL;
+    Invocation invocation;
+    g_set_prgname(name);
+    g_string_printf(description, "%c%s.", g_ascii_toupper(*command->summary), command->summary + 1);
+    if (command->describe)
+        command->describe(description);
+    g_option_context_set_summary(context, description->str);
+    if (command->options)
+        g_option_context_add_main_entries(context, command->options, NULL);
+    g_option_context_add_main_entries(context, common_options, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, &cause))
+        return fail_usage(error, "%s", cause->message);
+    return read_common_options(&invocation, error) && command->run(&invocation, error);
+}
+
+static const Command *find_command(const char *name)
+{
+    const Command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+/* A bare word that is no file is more likely a mistyped command. */
+static bool looks_like_command(const char *word)
+{
+    return *word && word[strspn(word, "abcdefghijklmnopqrstuvwxyz")] == '\0' &&
+           !g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    const char *first = argc > 1 ? argv[1] : "";
+    if (strcmp(first, "--version") == 0) {
+        puts("weft " WEFT_VERSION);
+        return STATUS_DONE;
+    }
+    bool wants_help = g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, first);
+    const Command *command = find_command(wants_help && argc > 2 ? argv[2] : first);
+    if (argc == 1 || (wants_help && !command)) {
+        print_overview(wants_help ? stdout : stderr);
+        return wants_help ? STATUS_DONE : STATUS_USAGE;
+    }
+    if (!command && looks_like_command(first)) {
+        say("\"%s\" is neither a command nor a file; `weft --help` lists the commands", first);
+        return STATUS_USAGE;
+    }
+    if (wants_help)
+        argv[2] = (char *)"--help";
+    g_autoptr(GError) error = NULL;
+    if (command ? run(command, argc - 1, argv + 1, &error) : run(&view_command, argc, argv, &error))
+        return STATUS_DONE;
+    bool is_usage = g_error_matches(error, WEFT_ERROR, ERROR_USAGE);
+    if (is_usage)
+        say("%s (see `%s --help`)", error->message, g_get_prgname());
+    else
+        say("%s", error->message);
+    return is_usage ? STATUS_USAGE : STATUS_FAILED;
+}

@@ -1,0 +1,83 @@
+/* What readers fill a Trace through. One thread uses it, and each track is appended to in order of time.
+ *
+ * Running out of memory or past a limit sets `error` for good. From then on calls change nothing that
+ * matters and give ids that are safe to use, so a reader checks only now and then. */
+#pragma once
+
+#include "base/map.h"
+#include "model/problem.h"
+#include "model/track_writer.h"
+
+typedef struct {
+    Trace *trace;
+    GError *error;
+
+    /* Readers take input to be in order of time. One that finds otherwise sets `found_disorder` and
+     * fails; it is then run again, on a new builder that has `must_sort`. */
+    bool found_disorder, must_sort;
+
+    TrackWriter runs, states, slices, samples, counters;
+    Map strings, labels, tracks, event_types;
+    Bulk open_tracks, free_lanes; /* see slices.c */
+    int64_t epoch_base;
+    struct {
+        uint64_t count;
+        char *place;
+    } problems[PROBLEM_COUNT];
+} Builder;
+
+Builder *builder_new(unsigned jobs);
+
+/* Groups the tracks, builds the summaries, and hands over the trace. */
+Trace *builder_finish(Builder *builder, GError **error);
+
+void builder_free(Builder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
+
+/* Whether all is well so far. */
+bool builder_check(const Builder *builder, GError **error);
+
+uint32_t builder_add_row(Builder *builder, Table *table);
+void builder_remember(Builder *builder, Map *map, uint64_t key, uint32_t id);
+
+/* Element `index` of an array that a reader keeps beside a table, which grows to hold it. */
+void *builder_element(Builder *builder, Bulk *array, uint32_t index, size_t size);
+
+/* Text from a NUL on is dropped. */
+uint32_t builder_string(Builder *builder, Text text);
+
+void builder_property(Builder *builder, const char *name, int64_t number);
+void builder_text_property(Builder *builder, const char *name, Text text);
+
+/* Of the places given for a problem, such as "line 7", the first is kept. */
+void builder_problem(Builder *builder, Problem problem, uint64_t count);
+void builder_problem_at(Builder *builder, Problem problem, uint64_t count, const char *unit, uint64_t place);
+
+/* Makes sure that there are at least `count` CPUs, which is at most MAX_CPUS. */
+void builder_cpus(Builder *builder, uint32_t count);
+
+/* The new thread has no name and no process; it must have a process by builder_finish. */
+uint32_t builder_add_thread(Builder *builder, int64_t tid);
+uint32_t builder_add_process(Builder *builder, int64_t pid);
+
+/* These find the row, or add it. */
+uint32_t builder_track(Builder *builder, TrackType type, Scope scope, uint32_t owner, uint32_t name);
+uint32_t builder_label(Builder *builder, uint32_t category, uint32_t name, int32_t number);
+uint16_t builder_event_type(Builder *builder, Text name, Text system, Text buffer, uint32_t native_id);
+
+/* Widens the trace's range to hold `time`. */
+static inline void builder_cover(Builder *builder, int64_t time)
+{
+    builder->trace->start = MIN(builder->trace->start, time);
+    builder->trace->end = MAX(builder->trace->end, time);
+}
+
+static inline void builder_counter(Builder *builder, uint32_t track, int64_t time, double value)
+{
+    uint32_t row = track_append(&builder->counters, track, &builder->error);
+    builder->trace->counters.time[row] = time;
+    builder->trace->counters.value[row] = value;
+}
+
+/* Call before adding an event whose time, less its low 32 bits, is not builder->epoch_base. */
+void builder_add_epoch(Builder *builder, int64_t time);

@@ -1,0 +1,272 @@
+#include "model/kernel/kernel.h"
+
+#include "base/compiler.h"
+
+#include <math.h>
+
+Kernel *kernel_new(Builder *builder)
+{
+    Kernel *kernel = g_new0(Kernel, 1);
+    kernel->builder = builder;
+    kernel->trace = builder->trace;
+    kernel->now = UNTIMED;
+    kernel->cpus = g_new(LiveCpu, MAX_CPUS);
+    kernel->threads = builder_element(builder, &kernel->thread_storage, IDLE_THREAD, sizeof(LiveThread));
+    kernel->by_small_tid = builder_element(builder, &kernel->small_tid_storage, 0, sizeof(uint32_t));
+    kernel->by_small_tid[0] = IDLE_THREAD + 1;
+    kernel->small_tid_count = 1;
+    memset(kernel->softirq_labels, 0xff, sizeof kernel->softirq_labels);
+    return kernel;
+}
+
+void kernel_free(Kernel *kernel)
+{
+    g_free(kernel->cpus);
+    bulk_free(&kernel->thread_storage);
+    bulk_free(&kernel->small_tid_storage);
+    bulk_free(&kernel->function_depths);
+    map_free(&kernel->by_large_tid);
+    map_free(&kernel->by_pid);
+    map_free(&kernel->async_lanes);
+    g_free(kernel);
+}
+
+static COLD void add_cpus(Kernel *kernel, uint32_t count)
+{
+    builder_cpus(kernel->builder, count);
+    for (; kernel->cpu_count < count; kernel->cpu_count++)
+        kernel->cpus[kernel->cpu_count] = (LiveCpu){
+            .running = NONE,
+            .logging = NONE,
+            .last_event = BEFORE_TRACE,
+            .doubtful_row = NONE,
+            .open_gap = NONE,
+            .interrupt_track = NONE,
+            .idle_track = NONE,
+        };
+}
+
+static inline LiveCpu *live_cpu(Kernel *kernel, uint32_t cpu)
+{
+    if (G_UNLIKELY(cpu >= kernel->cpu_count))
+        add_cpus(kernel, cpu + 1);
+    return &kernel->cpus[cpu];
+}
+
+static uint32_t cpu_counter(Kernel *kernel, uint32_t cpu, TrackType type, Text name, Text unit)
+{
+    uint32_t track =
+        builder_track(kernel->builder, type, SCOPE_CPU, cpu, builder_string(kernel->builder, name));
+    uint32_t unit_id = builder_string(kernel->builder, unit);
+    kernel->trace->tracks.unit[track] = unit_id;
+    return track;
+}
+
+static inline void set_idle_state(Kernel *kernel, const KernelEvent *event)
+{
+    uint32_t number = (uint32_t)event->subject;
+    LiveCpu *cpu = live_cpu(kernel, number);
+    if (G_UNLIKELY(cpu->idle_track == NONE))
+        cpu->idle_track = cpu_counter(kernel, number, TRACK_CPU_IDLE, TEXT("Idle state"), TEXT(""));
+    builder_counter(kernel->builder, cpu->idle_track, kernel->now, (int32_t)event->value);
+}
+
+static void set_frequency(Kernel *kernel, const KernelEvent *event)
+{
+    uint32_t cpu = (uint32_t)event->subject;
+    live_cpu(kernel, cpu);
+    uint32_t track = cpu_counter(kernel, cpu, TRACK_CPU_FREQUENCY, TEXT("Frequency"), TEXT("kHz"));
+    builder_counter(kernel->builder, track, kernel->now, event->value);
+}
+
+static uint64_t wide_value(const KernelEvent *event)
+{
+    return key_of((uint32_t)event->subject, event->value);
+}
+
+/* The gap runs from the CPU's last event to its next. */
+static void lose_events(Kernel *kernel, const KernelEvent *event)
+{
+    LiveCpu *cpu = &kernel->cpus[event->cpu];
+    Gaps *gaps = &kernel->trace->gaps;
+    if (cpu->open_gap == NONE) {
+        scheduler_lose_track(kernel, event->cpu);
+        interrupts_abandon(kernel, event->cpu);
+        if (cpu->idle_track != NONE) {
+            int64_t last_value = kernel->trace->counters
+                                     .time[track_tail(&kernel->builder->counters, cpu->idle_track).last_row];
+            builder_counter(kernel->builder, cpu->idle_track, MAX(cpu->last_event, last_value), NAN);
+        }
+        cpu->open_gap = builder_add_row(kernel->builder, &gaps->table);
+        gaps->start[cpu->open_gap] = cpu->last_event;
+        gaps->end[cpu->open_gap] = AFTER_TRACE;
+        gaps->cpu[cpu->open_gap] = event->cpu;
+    }
+    gaps->lost[cpu->open_gap] += wide_value(event);
+    kernel->lost_events += wide_value(event);
+    kernel->uncounted_losses += event->variant == LOSS_BY_KERNEL && !wide_value(event);
+}
+
+static COLD void apply_fact(Kernel *kernel, const MergedEvent *merged)
+{
+    const KernelEvent *event = merged->event;
+    LiveCpu *cpu = live_cpu(kernel, event->cpu);
+    switch (event->op) {
+    case OP_NAME:
+        task_name(kernel, task_of(kernel, event->subject), event->variant,
+                  batch_text(merged->batch, event->value));
+        break;
+    case OP_TGID:
+        task_set_pid(kernel, task_of(kernel, event->subject), (int32_t)event->value);
+        break;
+    case OP_CURRENT:
+        cpu->logging = task_of(kernel, event->subject);
+        cpu->logging_since = AFTER_TRACE;
+        break;
+    case OP_FUNCTION_LEAF_END:
+        if (cpu->logging != NONE)
+            function_end_leaf(kernel, cpu->logging, event->cpu, (int64_t)wide_value(event));
+        break;
+    default:
+        lose_events(kernel, event);
+    }
+}
+
+static void apply_uncommon(Kernel *kernel, uint32_t thread, const MergedEvent *merged, uint32_t raw)
+{
+    const KernelEvent *event = merged->event;
+    switch (event->op) {
+    case OP_CPU_FREQUENCY:
+        set_frequency(kernel, event);
+        break;
+    case OP_MIGRATE:
+        scheduler_migrate(kernel, event);
+        break;
+    case OP_FORK:
+        task_fork(kernel, thread, event);
+        break;
+    case OP_EXEC:
+        task_exec(kernel, event->subject, (int32_t)event->value);
+        break;
+    case OP_EXIT:
+        task_exit(kernel, event->subject);
+        break;
+    case OP_FREE:
+        task_free(kernel, event->subject);
+        break;
+    case OP_INTERRUPT_ENTER:
+        interrupt_enter(kernel, merged, raw);
+        break;
+    case OP_INTERRUPT_EXIT:
+        interrupt_exit(kernel, event);
+        break;
+    case OP_SYSCALL_ENTER:
+        syscall_enter(kernel, thread, merged, raw);
+        break;
+    case OP_SYSCALL_EXIT:
+        syscall_exit(kernel, thread, event->cpu);
+        break;
+    case OP_FUNCTION_ENTER:
+        function_enter(kernel, thread, merged, raw);
+        break;
+    case OP_FUNCTION_EXIT:
+        function_exit(kernel, thread, event);
+        break;
+    default:
+        marker_apply(kernel, thread, event->cpu, batch_text(merged->batch, event->value), raw);
+    }
+}
+
+/* Enters the event in the table of events, for which there is room, and gives the thread that logged it. */
+static inline uint32_t record(Kernel *kernel, const MergedEvent *merged)
+{
+    const KernelEvent *event = merged->event;
+    Trace *trace = kernel->trace;
+    int64_t now = kernel->now;
+    LiveCpu *cpu = live_cpu(kernel, event->cpu);
+    uint32_t thread = event->tid != TID_AS_BEFORE ? task_of(kernel, event->tid)
+                      : cpu->logging != NONE      ? cpu->logging
+                                                  : task_of(kernel, -1);
+    if (G_UNLIKELY(cpu->open_gap != NONE)) {
+        trace->gaps.end[cpu->open_gap] = now;
+        cpu->open_gap = NONE;
+    }
+    cpu->last_confirmed = thread == cpu->running ? now : cpu->last_confirmed;
+    cpu->logging_since = thread == cpu->logging ? MIN(cpu->logging_since, now) : now;
+    cpu->logging = thread;
+    cpu->last_event = now;
+    cpu->event_count++;
+
+    if (G_UNLIKELY(now - (uint32_t)now != kernel->builder->epoch_base))
+        builder_add_epoch(kernel->builder, now);
+    uint16_t type = g_array_index(merged->batch->types, BatchType, event->type).trace_type;
+    trace->event_types.count[type]++;
+    Events *events = &trace->events;
+    uint32_t row = events->table.count++;
+    events->time_low[row] = (uint32_t)now;
+    events->thread[row] = thread;
+    events->type[row] = type;
+    events->cpu[row] = event->cpu;
+    events->location_low[row] = event->location_low;
+    /* Left alone, the column stays pages of zeros that take no memory. */
+    if (event->location_high)
+        events->location_high[row] = event->location_high;
+    return thread;
+}
+
+bool kernel_apply(Kernel *kernel, const MergedEvent *events, uint32_t count)
+{
+    Builder *builder = kernel->builder;
+    Table *table = &kernel->trace->events.table;
+    if (builder->error || !table_reserve(table, (uint64_t)table->count + count, &builder->error))
+        return true;
+    for (const MergedEvent *merged = events; merged < events + count; merged++) {
+        const KernelEvent *event = merged->event;
+        if (G_LIKELY(event->time >= kernel->now))
+            kernel->now = event->time;
+        else if (event->time != UNTIMED)
+            return false;
+        if (G_UNLIKELY(event->type == NOT_AN_EVENT)) {
+            apply_fact(kernel, merged);
+            continue;
+        }
+        if (G_UNLIKELY(!table->count)) {
+            kernel->now = kernel->now == UNTIMED ? 0 : kernel->now;
+            builder_cover(builder, kernel->now);
+        }
+        uint32_t thread = record(kernel, merged);
+        if (event->op == OP_SWITCH)
+            scheduler_switch(kernel, thread, event);
+        else if (event->op == OP_WAKE)
+            scheduler_wake(kernel, thread, event);
+        else if (event->op == OP_CPU_IDLE)
+            set_idle_state(kernel, event);
+        else if (event->op != OP_NONE)
+            apply_uncommon(kernel, thread, merged, table->count - 1);
+    }
+    return true;
+}
+
+void kernel_finish(Kernel *kernel, Text saved_names, uint64_t lost_events)
+{
+    Builder *builder = kernel->builder;
+    Trace *trace = kernel->trace;
+    if (builder->error)
+        return;
+    for (uint32_t cpu = 0; cpu < kernel->cpu_count; cpu++) {
+        trace->cpus.event_count[cpu] = kernel->cpus[cpu].event_count;
+        if (kernel->cpus[cpu].event_count)
+            builder_cover(builder, kernel->cpus[cpu].last_event);
+    }
+    for (uint32_t gap = 0; gap < COUNT(trace->gaps); gap++) {
+        trace->gaps.start[gap] = MAX(trace->gaps.start[gap], trace->start);
+        trace->gaps.end[gap] = MIN(trace->gaps.end[gap], trace->end);
+    }
+    scheduler_finish(kernel);
+    tasks_finish(kernel, saved_names);
+
+    builder_problem(builder, PROBLEM_UNCOUNTED_LOSSES, lost_events ? 0 : kernel->uncounted_losses);
+    lost_events = MAX(lost_events, kernel->lost_events);
+    builder_problem(builder, PROBLEM_LOST_EVENTS, lost_events);
+    builder_property(builder, "lost_events", (int64_t)lost_events);
+}

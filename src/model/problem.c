@@ -1,0 +1,50 @@
+#include "model/problem.h"
+
+const ProblemInfo problem_info[PROBLEM_COUNT] = {
+    [PROBLEM_CUT_SHORT] = {"cut_short", SEVERITY_WARNING,
+                           "the file is cut short; all that is intact was read"},
+    [PROBLEM_CPUS_GUESSED] =
+        {"cpus_guessed", SEVERITY_WARNING,
+         "the table of CPU buffers is missing; CPU numbers follow the order of the data"},
+    [PROBLEM_LOST_EVENTS] = {"lost_events", SEVERITY_WARNING,
+                             "# event(s) lost while recording; that time is unknown, and a larger buffer "
+                             "(trace-cmd record -b) helps"},
+    [PROBLEM_UNCOUNTED_LOSSES] =
+        {"uncounted_losses", SEVERITY_WARNING,
+         "events were lost in # place(s), in unknown number; that time is unknown, and "
+         "a larger buffer (trace-cmd record -b) helps"},
+    [PROBLEM_DAMAGED_BLOCKS] = {"damaged_blocks", SEVERITY_WARNING, "# damaged compressed block(s) skipped"},
+    [PROBLEM_DAMAGED_PAGES] = {"damaged_pages", SEVERITY_WARNING,
+                               "# damaged ring-buffer page(s) read only up to the damage"},
+    [PROBLEM_UNKNOWN_FORMATS] = {"unknown_formats", SEVERITY_WARNING,
+                                 "# event(s) without a format in the file, listed as bytes"},
+    [PROBLEM_MALFORMED_EVENTS] =
+        {"malformed_events", SEVERITY_WARNING,
+         "# event(s) cut short or without a needed field, listed but not interpreted"},
+    [PROBLEM_UNRECOGNISED_LINES] = {"unrecognised_lines", SEVERITY_WARNING,
+                                    "# line(s) not understood, and kept as text of the event before"},
+    [PROBLEM_CLOCK_IN_TICKS] = {"clock_in_ticks", SEVERITY_WARNING,
+                                "the trace's clock counts ticks, not time; each tick is shown as 1 ns"},
+    [PROBLEM_MISSING_SWITCHES] = {"missing_switches", SEVERITY_WARNING,
+                                  "context switches are missing in # place(s), as in a filtered recording; "
+                                  "that time is unknown"},
+    [PROBLEM_TOO_DEEP] = {"too_deep", SEVERITY_WARNING,
+                          "# slice(s) left out, beyond the limit of 16,384 levels on one track"},
+    [PROBLEM_UNMATCHED_ENDS] = {"unmatched_ends", SEVERITY_NOTE,
+                                "# slice(s) ended without a recorded beginning"},
+    [PROBLEM_UNFINISHED_SLICES] = {"unfinished_slices", SEVERITY_NOTE,
+                                   "# slice(s) began without a recorded end"},
+    [PROBLEM_OUT_OF_ORDER] = {"out_of_order", SEVERITY_NOTE, "events were out of order, and were sorted"},
+};
+
+char *problem_message(Problem problem, uint64_t count, const char *place)
+{
+    g_autoptr(GString) number = g_string_new(NULL);
+    GString *message = g_string_new(problem_info[problem].message);
+    append_count(number, (int64_t)count);
+    g_string_replace(message, "#", number->str, 1);
+    g_string_replace(message, "(s)", count == 1 ? "" : "s", 1);
+    if (place)
+        g_string_append_printf(message, " (%sat %s)", count == 1 ? "" : "first ", place);
+    return g_string_free(message, false);
+}

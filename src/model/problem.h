@@ -1,0 +1,34 @@
+/* The named counts that a bad or lost record raises while the import goes on. */
+#pragma once
+
+#include "model/trace.h"
+
+typedef enum {
+    PROBLEM_CUT_SHORT,
+    PROBLEM_CPUS_GUESSED,
+    PROBLEM_LOST_EVENTS,
+    PROBLEM_UNCOUNTED_LOSSES,
+    PROBLEM_DAMAGED_BLOCKS,
+    PROBLEM_DAMAGED_PAGES,
+    PROBLEM_UNKNOWN_FORMATS,
+    PROBLEM_MALFORMED_EVENTS,
+    PROBLEM_UNRECOGNISED_LINES,
+    PROBLEM_CLOCK_IN_TICKS,
+    PROBLEM_MISSING_SWITCHES,
+    PROBLEM_TOO_DEEP,
+    PROBLEM_UNMATCHED_ENDS,
+    PROBLEM_UNFINISHED_SLICES,
+    PROBLEM_OUT_OF_ORDER,
+    PROBLEM_COUNT
+} Problem;
+
+typedef struct {
+    const char *name;
+    Severity severity;
+    const char *message; /* "#" stands for the count, and "(s)" for its plural */
+} ProblemInfo;
+
+extern const ProblemInfo problem_info[PROBLEM_COUNT];
+
+/* `place` may be NULL. To be freed. */
+char *problem_message(Problem problem, uint64_t count, const char *place);

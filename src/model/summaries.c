@@ -1,0 +1,39 @@
+#include "model/summaries.h"
+
+#include "base/parallel.h"
+#include "model/counters.h"
+#include "model/events.h"
+#include "model/spans.h"
+
+/* Below this many rows, starting threads costs more than it saves. */
+#define PARALLEL_ROWS 50000
+#define SPAN_PARTS 16
+
+/* The tasks that cannot be split come first. */
+enum { TASK_THREAD_INDEX, TASK_CPU_INDEX, TASK_COUNTERS, FIRST_SPAN_TASK };
+
+static bool build_part(void *context, size_t task, unsigned worker, GError **error)
+{
+    Trace *trace = context;
+    if (task == TASK_COUNTERS)
+        return counter_summary_build(trace, error);
+    if (task < FIRST_SPAN_TASK)
+        return event_index_build(trace, task == TASK_CPU_INDEX ? SCOPE_CPU : SCOPE_THREAD, error);
+    task -= FIRST_SPAN_TASK;
+    span_summary_fill(trace, task / SPAN_PARTS, task % SPAN_PARTS, SPAN_PARTS);
+    return true;
+}
+
+bool summaries_build(Trace *trace, GError **error)
+{
+    for (SpanKind kind = 0; kind < SPAN_KINDS; kind++)
+        if (!span_summary_allocate(trace, kind, error))
+            return false;
+    uint64_t rows = (uint64_t)COUNT(trace->events) + COUNT(trace->states) + COUNT(trace->slices);
+    if (!parallel_for(rows < PARALLEL_ROWS ? 1 : trace->jobs, FIRST_SPAN_TASK + SPAN_KINDS * SPAN_PARTS,
+                      build_part, trace, error))
+        return false;
+    for (SpanKind kind = 0; kind < SPAN_KINDS; kind++)
+        span_summary_complete(trace, kind);
+    return true;
+}

@@ -1,0 +1,188 @@
+#include "model/trace.h"
+
+#include "model/event_reader.h"
+
+#define ID(Struct, member, target) ID_COLUMN(Struct, member, &target##_schema, false)
+#define OPTIONAL_ID(Struct, member, target) ID_COLUMN(Struct, member, &target##_schema, true)
+#define STRING(Struct, member) ID(Struct, member, strings)
+
+static const Schema tracks_schema;
+
+const Schema starts_schema = {"tracks", {COLUMN(Starts, first)}};
+static const Schema characters_schema = {"text", {COLUMN(Characters, bytes)}};
+static const Schema strings_schema = {"strings", {ID(Strings, offset, characters)}};
+static const Schema properties_schema = {
+    "properties", {STRING(Properties, name), STRING(Properties, text), COLUMN(Properties, number)}};
+static const Schema problems_schema = {
+    "problems",
+    {STRING(Problems, name), STRING(Problems, message), COLUMN(Problems, count), COLUMN(Problems, severity)}};
+static const Schema cpus_schema = {"CPUs", {COLUMN(Cpus, event_count)}};
+static const Schema processes_schema = {
+    "processes",
+    {COLUMN(Processes, pid), COLUMN(Processes, start), COLUMN(Processes, end), STRING(Processes, name),
+     OPTIONAL_ID(Processes, parent, processes), COLUMN(Processes, assumed)}};
+static const Schema threads_schema = {"threads",
+                                      {COLUMN(Threads, tid), COLUMN(Threads, start), COLUMN(Threads, end),
+                                       STRING(Threads, name), ID(Threads, process, processes)}};
+static const Schema lanes_schema = {"lanes",
+                                    {ID(Lanes, track, tracks), COLUMN(Lanes, depth),
+                                     OPTIONAL_ID(Lanes, above, lanes), OPTIONAL_ID(Lanes, below, lanes)}};
+static const Schema tracks_schema = {"tracks",
+                                     {COLUMN(Tracks, type), COLUMN(Tracks, scope), COLUMN(Tracks, owner),
+                                      STRING(Tracks, name), STRING(Tracks, unit),
+                                      OPTIONAL_ID(Tracks, top_lane, lanes)}};
+static const Schema labels_schema = {
+    "labels", {STRING(Labels, category), STRING(Labels, name), COLUMN(Labels, number)}};
+static const Schema stacks_schema = {"stacks",
+                                     {OPTIONAL_ID(Stacks, caller, stacks), STRING(Stacks, function)}};
+static const Schema event_types_schema = {"event types",
+                                          {STRING(EventTypes, name), STRING(EventTypes, system),
+                                           STRING(EventTypes, buffer), COLUMN(EventTypes, native_id),
+                                           COLUMN(EventTypes, count)}};
+static const Schema events_schema = {"events",
+                                     {COLUMN(Events, time_low), ID(Events, thread, threads),
+                                      ID(Events, type, event_types), ID(Events, cpu, cpus),
+                                      COLUMN(Events, location_low), COLUMN(Events, location_high)}};
+static const Schema epochs_schema = {"epochs", {ID(Epochs, first_event, events), COLUMN(Epochs, base)}};
+static const Schema runs_schema = {
+    "runs",
+    {COLUMN(Runs, time), OPTIONAL_ID(Runs, thread, threads), COLUMN(Runs, priority), COLUMN(Runs, ending)}};
+static const Schema states_schema = {"thread states",
+                                     {COLUMN(States, time), COLUMN(States, state), COLUMN(States, detail)}};
+static const Schema slices_schema = {"slices",
+                                     {COLUMN(Slices, time), COLUMN(Slices, duration),
+                                      ID(Slices, label, labels), COLUMN(Slices, parent),
+                                      OPTIONAL_ID(Slices, event, events), COLUMN(Slices, unfinished)}};
+static const Schema samples_schema = {"samples",
+                                      {COLUMN(Samples, time), COLUMN(Samples, period),
+                                       OPTIONAL_ID(Samples, stack, stacks), COLUMN(Samples, cpu)}};
+static const Schema counters_schema = {"counter values", {COLUMN(Counters, time), COLUMN(Counters, value)}};
+static const Schema migrations_schema = {"migrations",
+                                         {COLUMN(Migrations, time), ID(Migrations, thread, threads),
+                                          COLUMN(Migrations, from_cpu), COLUMN(Migrations, to_cpu)}};
+static const Schema gaps_schema = {
+    "gaps", {COLUMN(Gaps, start), COLUMN(Gaps, end), ID(Gaps, cpu, cpus), COLUMN(Gaps, lost)}};
+static const Schema raw_blocks_schema = {"raw blocks",
+                                         {COLUMN(RawBlocks, location), COLUMN(RawBlocks, offset),
+                                          COLUMN(RawBlocks, size), COLUMN(RawBlocks, packed_size),
+                                          COLUMN(RawBlocks, codec)}};
+static const Schema attachments_schema = {
+    "attachments", {STRING(Attachments, name), COLUMN(Attachments, location), COLUMN(Attachments, size)}};
+static const Schema sums_schema = {"sums", {COLUMN(Sums, value)}};
+static const Schema longest_schema = {"tree nodes", {COLUMN(LongestTree, length), COLUMN(LongestTree, row)}};
+static const Schema extremes_schema = {"tree nodes",
+                                       {COLUMN(ExtremesTree, minimum), COLUMN(ExtremesTree, maximum)}};
+static const Schema event_groups_schema = {"event groups", {COLUMN(EventGroups, group)}};
+
+// clang-format off
+#define TABLE(member) {#member, &member##_schema, offsetof(Trace, member), false}
+#define STARTS(member) {#member, &starts_schema, offsetof(Trace, member), false}
+/* Raise the number in the prefix when the meaning of a summary changes: old files then rebuild theirs. */
+#define SUMMARY(name, member, schema) {"summary1." name, &schema##_schema, offsetof(Trace, member), true}
+// clang-format on
+
+const TraceTable trace_tables[] = {
+    TABLE(characters),
+    TABLE(strings),
+    TABLE(properties),
+    TABLE(problems),
+    TABLE(cpus),
+    TABLE(threads),
+    TABLE(processes),
+    TABLE(tracks),
+    TABLE(lanes),
+    TABLE(labels),
+    TABLE(stacks),
+    TABLE(runs),
+    TABLE(states),
+    TABLE(slices),
+    TABLE(samples),
+    TABLE(counters),
+    STARTS(run_starts),
+    STARTS(state_starts),
+    STARTS(slice_starts),
+    STARTS(sample_starts),
+    STARTS(counter_starts),
+    TABLE(migrations),
+    TABLE(gaps),
+    TABLE(event_types),
+    TABLE(events),
+    TABLE(epochs),
+    TABLE(raw_blocks),
+    TABLE(attachments),
+    SUMMARY("run_sums", span_summaries[SPANS_RUNS].sums, sums),
+    SUMMARY("run_tree", span_summaries[SPANS_RUNS].longest, longest),
+    SUMMARY("state_sums", span_summaries[SPANS_STATES].sums, sums),
+    SUMMARY("state_tree", span_summaries[SPANS_STATES].longest, longest),
+    SUMMARY("slice_sums", span_summaries[SPANS_SLICES].sums, sums),
+    SUMMARY("slice_tree", span_summaries[SPANS_SLICES].longest, longest),
+    SUMMARY("counter_tree", counter_extremes, extremes),
+    SUMMARY("cpu_events", events_by_cpu.groups, event_groups),
+    SUMMARY("cpu_event_starts", events_by_cpu.starts, starts),
+    SUMMARY("thread_events", events_by_thread.groups, event_groups),
+    SUMMARY("thread_event_starts", events_by_thread.starts, starts),
+    {0},
+};
+
+Trace *trace_new(unsigned jobs)
+{
+    Trace *trace = g_new0(Trace, 1);
+    trace->jobs = jobs;
+    for (const TraceTable *entry = trace_tables; entry->name; entry++)
+        trace_table(trace, entry)->schema = entry->schema;
+    return trace;
+}
+
+void trace_free(Trace *trace)
+{
+    if (!trace)
+        return;
+    if (trace->decoder_state)
+        trace->decoder->detach(trace->decoder_state);
+    for (const TraceTable *entry = trace_tables; entry->name; entry++)
+        table_free(trace_table(trace, entry));
+    if (trace->mapping)
+        g_mapped_file_unref(trace->mapping);
+    source_free(trace->source);
+    g_free(trace);
+}
+
+static const char *name_or_placeholder(const Trace *trace, uint32_t name)
+{
+    return name ? trace_string(trace, name) : "<...>";
+}
+
+const char *thread_name(const Trace *trace, uint32_t thread)
+{
+    return name_or_placeholder(trace, trace->threads.name[thread]);
+}
+
+const char *process_name(const Trace *trace, uint32_t process)
+{
+    return name_or_placeholder(trace, trace->processes.name[process]);
+}
+
+static uint32_t find_named(const Trace *trace, const uint32_t *names, uint32_t count, const char *name)
+{
+    for (uint32_t row = 0; row < count; row++)
+        if (strcmp(trace_string(trace, names[row]), name) == 0)
+            return row;
+    return NONE;
+}
+
+const char *trace_property_text(const Trace *trace, const char *name)
+{
+    uint32_t row = find_named(trace, trace->properties.name, COUNT(trace->properties), name);
+    return row == NONE ? "" : trace_string(trace, trace->properties.text[row]);
+}
+
+int64_t trace_property(const Trace *trace, const char *name)
+{
+    uint32_t row = find_named(trace, trace->properties.name, COUNT(trace->properties), name);
+    return row == NONE ? 0 : trace->properties.number[row];
+}
+
+uint32_t trace_attachment(const Trace *trace, const char *name)
+{
+    return find_named(trace, trace->attachments.name, COUNT(trace->attachments), name);
+}

@@ -1,0 +1,361 @@
+/* A whole trace, as tables of columns. Once built it never changes, so any thread may read it.
+ *
+ * Times are nanoseconds on the trace's own clock. An id is a row number. Five tables hold what is
+ * drawn: runs, states, slices, samples and counters. In each, the rows of one track lie together in
+ * order of time, and a Starts table says where. A run, state or counter value lasts until the next row
+ * of its track or, if there is none, until the trace's end.
+ *
+ * Column names, types and enum numbers here are the .weft format; see docs/weft-format.md. */
+#pragma once
+
+#include "base/source.h"
+#include "base/table.h"
+#include "model/state.h"
+
+/* A birth or death that was not seen. They sort before and after every time. */
+#define BEFORE_TRACE INT64_MIN
+#define AFTER_TRACE INT64_MAX
+
+/* Times lie strictly between -MAX_TIME and MAX_TIME, so that a difference cannot overflow. */
+#define MAX_TIME ((int64_t)1 << 62)
+#define MAX_CPUS 8192
+
+/* Thread 0 stands for the idle task of whichever CPU is in question. It has no states. */
+#define IDLE_THREAD 0
+
+typedef struct {
+    Table table;
+    char *bytes;
+} Characters;
+
+/* Track t has the rows first[t]..first[t + 1]-1. */
+typedef struct {
+    Table table;
+    uint32_t *first;
+} Starts;
+
+/* Interned, NUL-terminated, and not always valid UTF-8. String 0 is empty. */
+typedef struct {
+    Table table;
+    uint32_t *offset;
+} Strings;
+
+/* Facts about the trace as a whole, and what its decoder must know. */
+typedef struct {
+    Table table;
+    uint32_t *name, *text;
+    int64_t *number;
+} Properties;
+
+typedef enum { SEVERITY_NOTE, SEVERITY_WARNING } Severity;
+
+/* What went wrong in the recording or the import, by kind. */
+typedef struct {
+    Table table;
+    uint32_t *name, *message;
+    uint64_t *count;
+    uint8_t *severity;
+} Problems;
+
+/* The row is the CPU's number. */
+typedef struct {
+    Table table;
+    uint32_t *event_count;
+} Cpus;
+
+/* One lifetime of a tid, under its last name. */
+typedef struct {
+    Table table;
+    int64_t *tid, *start, *end;
+    uint32_t *name, *process;
+} Threads;
+
+typedef struct {
+    Table table;
+    int64_t *pid, *start, *end;
+    uint32_t *name, *parent;
+    uint8_t *assumed; /* the trace does not give the pid, so a thread's tid stands in for it */
+} Processes;
+
+/* `ending` is the State in which the thread left the CPU, STATE_UNKNOWN if that was not seen, plus: */
+#define RUN_START_UNSEEN 0x80
+
+/* A track for each CPU. */
+typedef struct {
+    Table table;
+    int64_t *time;
+    uint32_t *thread; /* NONE while it is not known */
+    int16_t *priority;
+    uint8_t *ending;
+} Runs;
+
+/* A track for each thread. */
+typedef struct {
+    Table table;
+    int64_t *time;
+    uint8_t *state;
+    uint32_t *detail; /* STATE_WOKEN: the waker. Otherwise the CPU on which the state began. */
+} States;
+
+typedef enum { SCOPE_GLOBAL, SCOPE_CPU, SCOPE_THREAD, SCOPE_PROCESS, SCOPE_COUNT } Scope;
+
+typedef enum {
+    TRACK_SLICES, /* nested */
+    TRACK_INTERRUPTS,
+    TRACK_ASYNC_SLICES, /* free to overlap: lanes keep them apart and mean nothing */
+    TRACK_COUNTER,
+    TRACK_CPU_FREQUENCY,
+    TRACK_CPU_IDLE, /* the idle state's number, or -1 outside idle */
+    TRACK_TYPE_COUNT
+} TrackType;
+
+static inline bool track_is_counter(TrackType type)
+{
+    return type == TRACK_COUNTER || type == TRACK_CPU_FREQUENCY || type == TRACK_CPU_IDLE;
+}
+
+/* Tracks of slices or of counter values. */
+typedef struct {
+    Table table;
+    uint8_t *type, *scope;
+    uint32_t *owner; /* a CPU, thread or process, as `scope` says */
+    uint32_t *name, *unit;
+    uint32_t *top_lane;
+} Tracks;
+
+/* One level of a track of slices. Slices of one lane never overlap. */
+typedef struct {
+    Table table;
+    uint32_t *track, *depth;
+    uint32_t *above, *below;
+} Lanes;
+
+/* What slices are called, and totalled by. */
+typedef struct {
+    Table table;
+    uint32_t *category, *name;
+    int32_t *number; /* of an interrupt, or -1 */
+} Labels;
+
+/* A track for each lane. */
+typedef struct {
+    Table table;
+    int64_t *time, *duration;
+    uint32_t *label;
+    uint32_t *parent;    /* its place in the lane above, counted from 0, or NONE */
+    uint32_t *event;     /* the raw event that began it, or NONE */
+    uint8_t *unfinished; /* its end was not seen: `duration` is as far as it is known to last */
+} Slices;
+
+/* A prefix tree: a stack is its innermost frame. */
+typedef struct {
+    Table table;
+    uint32_t *caller, *function;
+} Stacks;
+
+/* A track for each thread. */
+typedef struct {
+    Table table;
+    int64_t *time;
+    uint64_t *period;
+    uint32_t *stack;
+    uint16_t *cpu;
+} Samples;
+
+/* A track for each row of Tracks. */
+typedef struct {
+    Table table;
+    int64_t *time;
+    double *value; /* NaN while it is not known */
+} Counters;
+
+/* In order of time. */
+typedef struct {
+    Table table;
+    int64_t *time;
+    uint32_t *thread;
+    uint16_t *from_cpu, *to_cpu;
+} Migrations;
+
+/* Stretches in which a CPU's events were lost. */
+typedef struct {
+    Table table;
+    int64_t *start, *end;
+    uint16_t *cpu;
+    uint64_t *lost; /* 0 if the number is not known */
+} Gaps;
+
+typedef struct {
+    Table table;
+    uint32_t *name, *system, *buffer;
+    uint32_t *native_id; /* means something to the decoder alone */
+    uint32_t *count;
+} EventTypes;
+
+/* Raw events of all CPUs in order of time. They outnumber all else, so wide values are split; read
+ * them through model/events.h. */
+typedef struct {
+    Table table;
+    uint32_t *time_low;
+    uint32_t *thread;
+    uint16_t *type, *cpu;
+    uint32_t *location_low;
+    uint8_t *location_high;
+} Events;
+
+/* The events from `first_event` on have times of base + time_low. */
+typedef struct {
+    Table table;
+    uint32_t *first_event;
+    int64_t *base;
+} Epochs;
+
+/* The bytes of the original file that are decoded on demand. A location is an offset in the blocks'
+ * plain contents, laid end to end. */
+typedef struct {
+    Table table;
+    uint64_t *location, *offset; /* offset: in Trace.source */
+    uint32_t *size, *packed_size;
+    uint8_t *codec;
+} RawBlocks;
+
+/* Named ranges of the raw bytes, such as event formats. */
+typedef struct {
+    Table table;
+    uint32_t *name;
+    uint64_t *location, *size;
+} Attachments;
+
+typedef struct {
+    Table table;
+    uint64_t *value;
+} Sums;
+
+typedef struct {
+    Table table;
+    int64_t *length;
+    uint32_t *row;
+} LongestTree;
+
+typedef struct {
+    Table table;
+    double *minimum, *maximum;
+} ExtremesTree;
+
+typedef struct {
+    Table table;
+    uint32_t *group;
+} EventGroups;
+
+/* See model/spans.h. */
+typedef struct {
+    Sums sums;
+    LongestTree longest;
+} SpanSummary;
+
+/* For each CPU or thread, the groups of consecutive events in which it has one; see model/events.h. */
+typedef struct {
+    EventGroups groups;
+    Starts starts;
+} EventIndex;
+
+typedef enum { SPANS_RUNS, SPANS_STATES, SPANS_SLICES, SPAN_KINDS } SpanKind;
+
+typedef struct EventDecoder EventDecoder;
+
+typedef struct {
+    int64_t start, end;
+    unsigned jobs; /* how many threads work on it may use */
+
+    Characters characters;
+    Strings strings;
+    Properties properties;
+    Problems problems;
+    Cpus cpus;
+    Threads threads;
+    Processes processes;
+    Tracks tracks;
+    Lanes lanes;
+    Labels labels;
+    Stacks stacks;
+
+    Runs runs;
+    States states;
+    Slices slices;
+    Samples samples;
+    Counters counters;
+    Starts run_starts, state_starts, slice_starts, sample_starts, counter_starts;
+    Migrations migrations;
+    Gaps gaps;
+
+    EventTypes event_types;
+    Events events;
+    Epochs epochs;
+    RawBlocks raw_blocks;
+    Attachments attachments;
+
+    SpanSummary span_summaries[SPAN_KINDS];
+    ExtremesTree counter_extremes;
+    EventIndex events_by_cpu, events_by_thread;
+
+    Source *source;
+    bool is_saved;        /* `source` is a .weft file, and the columns borrow from it */
+    GMappedFile *mapping; /* of that file, unless it is in memory */
+    const EventDecoder *decoder;
+    void *decoder_state;
+} Trace;
+
+#define COUNT(rows) ((rows).table.count)
+
+extern const Schema starts_schema;
+
+typedef struct {
+    const char *name;
+    const Schema *schema;
+    size_t offset;   /* in Trace */
+    bool is_summary; /* can be rebuilt from the others */
+} TraceTable;
+
+/* Every table of a Trace, up to an entry without a name. */
+extern const TraceTable trace_tables[];
+
+static inline Table *trace_table(const Trace *trace, const TraceTable *entry)
+{
+    return (Table *)((const char *)trace + entry->offset);
+}
+
+Trace *trace_new(unsigned jobs);
+void trace_free(Trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+
+static inline const char *trace_string(const Trace *trace, uint32_t string)
+{
+    return trace->characters.bytes + trace->strings.offset[string];
+}
+
+static inline Rows track_rows(const Starts *starts, uint32_t track)
+{
+    return (Rows){starts->first[track], starts->first[track + 1]};
+}
+
+/* The track that `row` belongs to. */
+static inline uint32_t track_of_row(const Starts *starts, uint32_t row)
+{
+    return lower_bound_u32(starts->first, (Rows){0, COUNT(*starts)}, row + 1) - 1;
+}
+
+/* The name, or a placeholder if the trace never gives it. */
+const char *thread_name(const Trace *trace, uint32_t thread);
+const char *process_name(const Trace *trace, uint32_t process);
+
+static inline int64_t thread_pid(const Trace *trace, uint32_t thread)
+{
+    return trace->processes.pid[trace->threads.process[thread]];
+}
+
+/* "" and 0 if the trace has no such property. */
+const char *trace_property_text(const Trace *trace, const char *name);
+int64_t trace_property(const Trace *trace, const char *name);
+
+/* The row of trace->attachments, or NONE. */
+uint32_t trace_attachment(const Trace *trace, const char *name);

@@ -1,0 +1,35 @@
+/* What a reader provides. One line in open.c registers it. */
+#pragma once
+
+#include "model/builder.h"
+#include "model/event_reader.h"
+
+/* How much of a file's start `detect` is shown. */
+#define HEAD_SIZE ((size_t)256 << 10)
+
+typedef struct {
+    const char *name; /* as `weft info` shows it; a .weft file finds its decoder by it */
+    bool (*detect)(Text head);
+    /* Reads builder->trace->source. The decoder is attached already. */
+    bool (*read)(Builder *builder, GError **error);
+    const EventDecoder *decoder;
+} Format;
+
+extern const Format tracedat_format, ftrace_text_format;
+
+/* One layer to be taken off a file: compression, an encoding, a page around a trace. */
+typedef struct {
+    const Source *outer;
+    Text head;
+    Source *inner;   /* a spool to append to */
+    uint64_t enough; /* the work may stop when `inner` is this long */
+    bool is_cut;     /* set if `outer` ends early or is damaged; what came before is in `inner` */
+} Unwrapping;
+
+typedef struct {
+    bool (*detect)(Text head);
+    bool (*unwrap)(Unwrapping *job, GError **error);
+} Wrapper;
+
+extern const Wrapper gzip_wrapper, zlib_wrapper, zstd_wrapper, xz_wrapper, atrace_wrapper;
+extern const Wrapper utf16_wrapper, carriage_return_wrapper, systrace_html_wrapper;

@@ -1,0 +1,21 @@
+/* The fields in the text of an event. Those that weft interprets are parsed by their own layout, as the
+ * kernel, trace-cmd's plugins and trace-cmd -R each print it; the rest are split at " key=". */
+#pragma once
+
+#include "model/event_reader.h"
+#include "model/kernel/catalog.h"
+
+typedef struct {
+    Text prev_name, next_name;
+    int64_t prev, prev_priority, next, next_priority;
+    State state;
+} SwitchText;
+
+bool ftrace_parse_switch(Text payload, SwitchText *parsed);
+
+/* Only the thread that is woken. */
+bool ftrace_parse_wakeup(Text payload, Text *name, int64_t *tid);
+
+/* Fields get the names that they have in the kernel's formats. `meaning` may be NULL. A leaf call of
+ * function_graph also has "duration", in nanoseconds. */
+void ftrace_parse_fields(const Meaning *meaning, Text payload, Fields *fields);

@@ -1,0 +1,36 @@
+/* Cutting a text file into chunks of whole lines, which can then be parsed on any thread. */
+#pragma once
+
+#include "base/source.h"
+
+/* A longer line is cut to this length. */
+#define MAX_LINE_SIZE ((size_t)1 << 20)
+
+typedef struct {
+    Text lines;      /* followed by SOURCE_PADDING readable bytes */
+    uint64_t offset; /* of lines.start */
+} Chunk;
+
+static inline uint32_t chunk_count(const Source *source, size_t chunk_size)
+{
+    return (uint32_t)((source->size + chunk_size - 1) / chunk_size);
+}
+
+/* The lines that start in the index-th `chunk_size` bytes, less a byte order mark. */
+bool chunk_read(const Source *source, size_t chunk_size, uint32_t index, Bulk *buffer, Chunk *chunk,
+                GError **error);
+
+/* The next line without its ending, which adb can make CR CR LF. */
+static inline Text take_line(Text *lines)
+{
+    Text line = text_take_until(lines, '\n');
+    while (line.end > line.start && line.end[-1] == '\r')
+        line.end--;
+    return line;
+}
+
+static inline Text without_byte_order_mark(Text text)
+{
+    text_take(&text, TEXT("\xef\xbb\xbf"));
+    return text;
+}

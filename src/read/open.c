@@ -1,0 +1,162 @@
+#include "read/open.h"
+
+#include "model/weft_file.h"
+#include "read/format.h"
+
+#define MAX_WRAPPERS 6
+#define READABLE "trace.dat, ftrace text (tracefs, trace-cmd report, atrace, systrace, hitrace) and .weft"
+
+/* Formats that start with a magic number are tried before the wrappers, and the others after. */
+static const Format *const binary_formats[] = {&tracedat_format, NULL};
+static const Format *const text_formats[] = {&ftrace_text_format, NULL};
+static const Wrapper *const wrappers[] = {
+    &gzip_wrapper,
+    &zstd_wrapper,
+    &xz_wrapper,
+    &zlib_wrapper,
+    &atrace_wrapper,
+    &utf16_wrapper,
+    &carriage_return_wrapper,
+    &systrace_html_wrapper,
+    NULL,
+};
+
+/* At most one member is set. */
+typedef struct {
+    bool is_weft;
+    const Format *format;
+    const Wrapper *wrapper;
+} Kind;
+
+static const Format *detect_format(const Format *const *formats, Text head)
+{
+    while (*formats && !(*formats)->detect(head))
+        formats++;
+    return *formats;
+}
+
+static bool identify(const Source *source, Bulk *buffer, Text *head, Kind *kind, GError **error)
+{
+    if (!source_read_text(source, 0, HEAD_SIZE, buffer, head, error))
+        return false;
+    *kind = (Kind){.is_weft = weft_file_detect(*head), .format = detect_format(binary_formats, *head)};
+    if (kind->is_weft || kind->format)
+        return true;
+    for (const Wrapper *const *wrapper = wrappers; *wrapper; wrapper++) {
+        if ((*wrapper)->detect(*head)) {
+            kind->wrapper = *wrapper;
+            return true;
+        }
+    }
+    if ((kind->format = detect_format(text_formats, *head)))
+        return true;
+    return fail(error, "%s; weft reads " READABLE,
+                source->size ? "not a trace that weft knows" : "it is empty");
+}
+
+/* A first look at the start of what is inside spares unpacking gigabytes that are no trace. */
+static Source *unwrap(const Wrapper *wrapper, const Source *outer, Text head, bool *is_cut, GError **error)
+{
+    for (uint64_t enough = HEAD_SIZE;; enough = UINT64_MAX) {
+        g_autoptr(Source) inner = source_new_spool();
+        Unwrapping job = {outer, head, inner, enough, false};
+        g_auto(Bulk) buffer = {0};
+        Text inner_head;
+        Kind kind;
+        if (!wrapper->unwrap(&job, error))
+            return NULL;
+        if (job.is_cut && !inner->size) {
+            (void)fail(error, "its compressed data is damaged or cut short, and nothing of it can be read");
+            return NULL;
+        }
+        if (inner->size < enough) {
+            *is_cut |= job.is_cut;
+            return g_steal_pointer(&inner);
+        }
+        if (!identify(inner, &buffer, &inner_head, &kind, error))
+            return NULL;
+    }
+}
+
+static void attach_decoder(Trace *trace, const Format *format)
+{
+    trace->decoder = format->decoder;
+    trace->decoder_state = format->decoder->attach(trace);
+}
+
+static const Format *format_named(const Format *const *formats, const char *name)
+{
+    while (*formats && strcmp((*formats)->name, name) != 0)
+        formats++;
+    return *formats;
+}
+
+static Trace *open_weft(Source *source, unsigned jobs, GError **error)
+{
+    g_autoptr(Trace) trace = weft_file_open(source, jobs, error);
+    if (!trace)
+        return NULL;
+    const char *name = trace_property_text(trace, "format");
+    const Format *format = format_named(binary_formats, name);
+    format = format ? format : format_named(text_formats, name);
+    if (!format) {
+        (void)fail(error,
+                   "it was made from a kind of trace that this weft does not know; a newer weft opens it");
+        return NULL;
+    }
+    attach_decoder(trace, format);
+    return g_steal_pointer(&trace);
+}
+
+/* Takes over `source`. */
+static Trace *import(const Format *format, Source *source, bool is_cut, unsigned jobs, GError **error)
+{
+    for (bool must_sort = false;; must_sort = true) {
+        g_autoptr(Builder) builder = builder_new(jobs);
+        builder->must_sort = must_sort;
+        builder->trace->source = source;
+        attach_decoder(builder->trace, format);
+        builder_text_property(builder, "format", text_of(format->name));
+        builder_problem(builder, PROBLEM_CUT_SHORT, is_cut);
+        if (format->read(builder, error))
+            return builder_finish(builder, error);
+        if (must_sort || !builder->found_disorder)
+            return NULL;
+        g_clear_error(error);
+        builder->trace->source = NULL;
+    }
+}
+
+static Trace *open_source(const char *path, unsigned jobs, GError **error)
+{
+    g_autoptr(Source) source = source_open(path, error);
+    bool is_cut = false;
+    for (unsigned layer = 0; source; layer++) {
+        g_auto(Bulk) buffer = {0};
+        Text head;
+        Kind kind;
+        if (!identify(source, &buffer, &head, &kind, error))
+            return NULL;
+        if (!kind.wrapper) {
+            bulk_free(&buffer);
+            return kind.format ? import(kind.format, g_steal_pointer(&source), is_cut, jobs, error)
+                               : open_weft(g_steal_pointer(&source), jobs, error);
+        }
+        if (layer == MAX_WRAPPERS) {
+            (void)fail(error, "it is wrapped in more than %d layers of compression", MAX_WRAPPERS);
+            return NULL;
+        }
+        Source *inner = unwrap(kind.wrapper, source, head, &is_cut, error);
+        source_free(source);
+        source = inner;
+    }
+    return NULL;
+}
+
+Trace *trace_open(const char *path, unsigned jobs, GError **error)
+{
+    Trace *trace = open_source(path, jobs, error);
+    if (!trace)
+        g_prefix_error(error, "%s: ", strcmp(path, "-") == 0 ? "standard input" : path);
+    return trace;
+}

@@ -1,0 +1,214 @@
+#include "serve/calls.h"
+
+#include "analysis/colour.h"
+#include "analysis/details.h"
+#include "analysis/overview.h"
+#include "analysis/report.h"
+#include "analysis/timeline.h"
+#include "write/escape.h"
+#include "write/rows.h"
+#include "write/units.h"
+
+#define MAX_VIEW_ROWS 1024
+#define MAX_REPORT_ROWS 1000
+
+Api *api_new(const Trace *trace, const Selection *selection, const char *title)
+{
+    Api *api = g_new(Api, 1);
+    *api = (Api){.trace = trace, .selection = selection, .title = title, .readers = event_readers_new(trace)};
+    g_mutex_init(&api->events_lock);
+    return api;
+}
+
+void api_free(Api *api)
+{
+    g_mutex_clear(&api->events_lock);
+    event_readers_free(&api->readers);
+    event_set_free(api->event_set);
+    g_free(api->event_set_key);
+    g_free(api->event_set_note);
+    g_free(api);
+}
+
+const char *call_text(const Call *call, const char *name)
+{
+    const char *value = call->parameter(call->context, name);
+    return value ? value : "";
+}
+
+bool call_integer(const Call *call, const char *name, int64_t low, int64_t high, int64_t *value,
+                  GError **error)
+{
+    return (text_to_integer(text_of(call_text(call, name)), value) && *value >= low && *value <= high) ||
+           fail_usage(error, "%s must be a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, name,
+                      low, high);
+}
+
+bool call_range(const Api *api, const Call *call, int64_t *from, int64_t *to, GError **error)
+{
+    int64_t start = api->trace->start, low = MAX(-MAX_TIME - start, -MAX_TIME / 2),
+            high = MIN(MAX_TIME - 1 - start, MAX_TIME);
+    if (!call_integer(call, "from", low, high, from, error) ||
+        !call_integer(call, "to", *from, high, to, error))
+        return false;
+    *from += start;
+    *to += start;
+    return true;
+}
+
+static void append_columns(GString *out, const Result *result)
+{
+    static const char *const units[] = {"text", "id", "count", "duration", "time", "percent", "real"};
+    g_autoptr(GString) heading = g_string_new(NULL);
+    for (const ResultColumn *column = result->columns; column->name; column++) {
+        g_string_append(out, column == result->columns ? "{\"name\":" : ",{\"name\":");
+        append_json_string(out, text_of(column->name));
+        append_heading(g_string_truncate(heading, 0), column);
+        append_json_string(g_string_append(out, ",\"heading\":"), text_of(heading->str));
+        g_string_append_printf(out, ",\"unit\":\"%s\",\"hidden\":%s}", units[column->unit],
+                               column->is_for_programs ? "true" : "false");
+    }
+}
+
+void append_table(const Api *api, GString *out, const Result *result, size_t limit)
+{
+    append_columns(g_string_append(out, "{\"columns\":["), result);
+    g_string_append(out, "],\"rows\":[");
+    for (size_t row = 0; row < MIN(limit, result->row_count); row++) {
+        append_text(out, row ? TEXT(",[") : TEXT("["));
+        for (unsigned column = 0; column < result->column_count; column++) {
+            Cell cell = result_row(result, row)[column];
+            if (result->columns[column].unit == UNIT_TIME && cell.type == CELL_INTEGER)
+                cell.integer -= api->trace->start;
+            append_json_cell(out, &cell);
+            g_string_append_c(out, column + 1 < result->column_count ? ',' : ']');
+        }
+    }
+    g_string_append_printf(out, "],\"total\":%zu,\"note\":", result->row_count);
+    Cell note = text_cell(result->note);
+    append_json_cell(out, &note);
+    g_string_append_c(out, '}');
+}
+
+/* Frees the result. */
+static void append_member(const Api *api, GString *out, const char *name, Result *result)
+{
+    g_string_append_printf(out, ",\"%s\":", name);
+    append_table(api, out, result, SIZE_MAX);
+    result_free(result);
+}
+
+static bool call_trace(Api *api, Call *call, GError **error)
+{
+    const Trace *trace = api->trace;
+    Selection whole = *api->selection;
+    whole.from = BEFORE_TRACE;
+    whole.to = AFTER_TRACE;
+    GString *out = g_string_append(call->body, "{\"title\":");
+    append_json_string(out, text_of(api->title));
+    g_string_append_printf(out,
+                           ",\"start\":\"%" G_GINT64_FORMAT "\",\"duration\":%" G_GINT64_FORMAT
+                           ",\"from\":%" G_GINT64_FORMAT ",\"to\":%" G_GINT64_FORMAT
+                           ",\"hasRuns\":%s,\"reports\":[",
+                           trace->start, trace->end - trace->start,
+                           CLAMP(api->selection->from, trace->start, trace->end) - trace->start,
+                           CLAMP(api->selection->to, trace->start, trace->end + 1) - trace->start,
+                           COUNT(trace->runs) ? "true" : "false");
+    for (const Report *const *report = reports; *report; report++)
+        g_string_append_printf(out, "%s\"%s\"", report == reports ? "" : ",", (*report)->name);
+    g_string_append(out, "],\"cpuColours\":[");
+    for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++)
+        g_string_append_printf(out, "%s%u", cpu ? "," : "", cpu_colour(cpu));
+    g_string_append_c(out, ']');
+    append_member(api, out, "facts", overview_facts(trace, &SELECT_ALL));
+    append_member(api, out, "warnings", overview_problems(trace, SEVERITY_WARNING));
+    append_member(api, out, "gaps", overview_gaps(trace));
+    append_member(api, out, "eventTypes", overview_event_types(trace, &SELECT_ALL));
+    append_member(api, out, "threads", timeline_threads(trace));
+    append_member(api, out, "rows", timeline_rows(trace, &whole));
+    g_string_append_c(out, '}');
+    return true;
+}
+
+static bool parse_row(const Api *api, Text text, RowId *row, GError **error)
+{
+    return row_id_parse(api->trace, text, row) ||
+           fail_usage(error, "there is no row \"%.*s\"", TEXT_ARGS(text));
+}
+
+/* The pixels of each row in turn, and then a table of the labels in them. */
+static bool call_pixels(Api *api, Call *call, GError **error)
+{
+    int64_t from, to, width;
+    RowId rows[MAX_VIEW_ROWS];
+    uint32_t count = 0;
+    if (!call_range(api, call, &from, &to, error) ||
+        !call_integer(call, "pixels", 1, MAX_VIEW_PIXELS, &width, error))
+        return false;
+    for (Text list = text_of(call_text(call, "rows")); !text_is_empty(list); count++) {
+        if (count == MAX_VIEW_ROWS)
+            return fail_usage(error, "more than %d rows", MAX_VIEW_ROWS);
+        if (!parse_row(api, text_take_until(&list, ','), &rows[count], error))
+            return false;
+    }
+    Pixel *pixels =
+        (Pixel *)g_string_set_size(call->body, (size_t)count * (size_t)width * sizeof(Pixel))->str;
+    view_rows(api->trace, from, to, (uint32_t)width, rows, count, pixels);
+    g_autoptr(Result) labels = timeline_labels(api->trace, rows, count, pixels, (uint32_t)width);
+    append_table(api, call->body, labels, SIZE_MAX);
+    call->content_type = "application/octet-stream";
+    return true;
+}
+
+static bool call_load(Api *api, Call *call, GError **error)
+{
+    int64_t from, to, width;
+    if (!call_range(api, call, &from, &to, error) ||
+        !call_integer(call, "pixels", 1, MAX_VIEW_PIXELS, &width, error))
+        return false;
+    view_load(api->trace, from, to, (uint32_t)width,
+              (uint8_t *)g_string_set_size(call->body, (size_t)width)->str);
+    call->content_type = "application/octet-stream";
+    return true;
+}
+
+static bool call_details(Api *api, Call *call, GError **error)
+{
+    int64_t from, to;
+    RowId row;
+    if (!call_range(api, call, &from, &to, error) ||
+        !parse_row(api, text_of(call_text(call, "row")), &row, error))
+        return false;
+    g_autoptr(Result) result = details_of(api->trace, row, from, to);
+    append_table(api, call->body, result, SIZE_MAX);
+    return true;
+}
+
+static bool call_report(Api *api, Call *call, GError **error)
+{
+    Selection selection = *api->selection;
+    const Report *report = report_find(call_text(call, "kind"), error);
+    g_autoptr(Result) result = report && call_range(api, call, &selection.from, &selection.to, error)
+                                   ? report_run(report, api->trace, &selection, error)
+                                   : NULL;
+    if (result)
+        append_table(api, call->body, result, report->is_ranking ? MAX_REPORT_ROWS : SIZE_MAX);
+    return result != NULL;
+}
+
+bool api_call(Api *api, const char *name, Call *call, GError **error)
+{
+    static const struct {
+        const char *name;
+        bool (*answer)(Api *api, Call *call, GError **error);
+    } calls[] = {
+        {"trace", call_trace},     {"pixels", call_pixels}, {"load", call_load},
+        {"details", call_details}, {"report", call_report}, {"events", call_events},
+        {"event", call_event},     {"locate", call_locate}, {"search", call_search},
+    };
+    call->content_type = "application/json";
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        if (strcmp(calls[i].name, name) == 0)
+            return calls[i].answer(api, call, error);
+    return fail_usage(error, "there is no such call");
+}

@@ -1,0 +1,34 @@
+#include "serve/assets.h"
+
+/* WEB_DIRECTORY is where the build put the viewer. */
+#define EMBED(symbol, file)                                                                                  \
+    __asm__(".pushsection .rodata\n" #symbol "_start: .incbin \"" WEB_DIRECTORY "/" file "\"\n" #symbol      \
+            "_end:\n.popsection");                                                                           \
+    extern const char symbol##_start[] __attribute__((visibility("hidden"))),                                \
+        symbol##_end[] __attribute__((visibility("hidden")))
+
+EMBED(page, "index.html");
+EMBED(script, "main.js");
+EMBED(style, "main.css");
+EMBED(icon, "icon.svg");
+
+bool asset_find(const char *name, Text *contents, const char **content_type)
+{
+    static const struct {
+        const char *name, *content_type;
+        Text contents;
+    } assets[] = {
+        {"", "text/html; charset=utf-8", {page_start, page_end}},
+        {"main.js", "text/javascript; charset=utf-8", {script_start, script_end}},
+        {"main.css", "text/css; charset=utf-8", {style_start, style_end}},
+        {"icon.svg", "image/svg+xml", {icon_start, icon_end}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(assets); i++) {
+        if (strcmp(assets[i].name, name) == 0) {
+            *contents = assets[i].contents;
+            *content_type = assets[i].content_type;
+            return true;
+        }
+    }
+    return false;
+}

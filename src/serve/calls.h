@@ -1,0 +1,34 @@
+/* What the files that implement the API share. */
+#pragma once
+
+#include "analysis/event_set.h"
+#include "serve/api.h"
+
+struct Api {
+    const Trace *trace;
+    const Selection *selection;
+    const char *title;
+
+    GMutex events_lock; /* for the rest */
+    EventReaders readers;
+    char *event_set_key; /* the parameters that event_set was made for */
+    EventSet *event_set;
+    char *event_set_note;
+};
+
+/* "" if it is not given. */
+const char *call_text(const Call *call, const char *name);
+
+bool call_integer(const Call *call, const char *name, int64_t low, int64_t high, int64_t *value,
+                  GError **error);
+
+/* The parameters "from" and "to", on the trace's clock. */
+bool call_range(const Api *api, const Call *call, int64_t *from, int64_t *to, GError **error);
+
+/* {"columns": [...], "rows": [[...]], "total": N, "note": ...} with the first `limit` rows. */
+void append_table(const Api *api, GString *out, const Result *result, size_t limit);
+
+bool call_events(Api *api, Call *call, GError **error);
+bool call_event(Api *api, Call *call, GError **error);
+bool call_locate(Api *api, Call *call, GError **error);
+bool call_search(Api *api, Call *call, GError **error);

@@ -1,0 +1,153 @@
+/* The calls behind the event list. Each names the list by the same parameters, and the last list is kept:
+ *
+ *   filter                 an expression
+ *   types, threads, cpus   "only:1,2" or "hide:1,2", by id
+ */
+#include "serve/calls.h"
+
+#include "analysis/view.h"
+#include "model/events.h"
+
+#define MAX_PAGE_ROWS 1000
+
+/* `*shown` is by id, to be freed. It starts from `base`, which may be NULL for all. */
+static bool parse_choice(const Call *call, const char *name, uint32_t count, const bool *base, bool **shown,
+                         GError **error)
+{
+    Text list = text_of(call_text(call, name));
+    bool is_only = text_take(&list, TEXT("only:"));
+    text_take(&list, TEXT("hide:"));
+    *shown = memset(g_new(bool, count + 1), !is_only, count);
+    while (!text_is_empty(list)) {
+        int64_t id;
+        if (!text_to_integer(text_take_until(&list, ','), &id) || id < 0 || id >= count)
+            return fail_usage(error, "%s must be \"only:\" or \"hide:\" and a list of ids", name);
+        (*shown)[id] = is_only;
+    }
+    for (uint32_t id = 0; base && id < count; id++)
+        (*shown)[id] &= base[id];
+    return true;
+}
+
+/* Called with the lock held. */
+static const EventSet *current_set(Api *api, const Call *call, GError **error)
+{
+    const Trace *trace = api->trace;
+    g_autofree char *key = g_strjoin("\n", call_text(call, "types"), call_text(call, "threads"),
+                                     call_text(call, "cpus"), call_text(call, "filter"), NULL);
+    if (g_strcmp0(key, api->event_set_key) == 0)
+        return api->event_set;
+
+    g_auto(Selection) selection = SELECT_ALL;
+    g_autofree bool *types = NULL;
+    g_autoptr(Filter) filter = NULL;
+    if (!parse_choice(call, "types", COUNT(trace->event_types), NULL, &types, error) ||
+        !parse_choice(call, "threads", COUNT(trace->threads), api->selection->threads, &selection.threads,
+                      error) ||
+        !parse_choice(call, "cpus", COUNT(trace->cpus), api->selection->cpus, &selection.cpus, error) ||
+        (*call_text(call, "filter") && !(filter = filter_parse(trace, call_text(call, "filter"), error))))
+        return NULL;
+    EventSet *set = event_set_new(&(EventQuery){trace, &selection, types, (Filter *[]){filter, NULL}},
+                                  &api->readers, error);
+    if (!set)
+        return NULL;
+    event_set_free(api->event_set);
+    g_free(api->event_set_key);
+    g_free(api->event_set_note);
+    api->event_set_key = g_steal_pointer(&key);
+    api->event_set_note = filter && !event_set_count(set) ? filter_explain_no_match(filter) : NULL;
+    return api->event_set = set;
+}
+
+bool call_events(Api *api, Call *call, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->events_lock);
+    int64_t first, count;
+    if (!call_integer(call, "first", 0, UINT32_MAX, &first, error) ||
+        !call_integer(call, "count", 0, MAX_PAGE_ROWS, &count, error))
+        return false;
+    const EventSet *set = current_set(api, call, error);
+    EventReader *reader = set ? event_readers_get(&api->readers, 0, error) : NULL;
+    if (!reader)
+        return false;
+    g_autoptr(Result) page = result_new(event_columns);
+    page->note = api->event_set_note;
+    for (int64_t position = first; position < MIN(first + count, event_set_count(set)); position++)
+        if (!event_list_add(api->trace, reader, event_set_at(set, (uint32_t)position), page, error))
+            return false;
+    g_string_append_printf(call->body, "{\"count\":%u,\"page\":", event_set_count(set));
+    append_table(api, call->body, page, SIZE_MAX);
+    g_string_append_c(call->body, '}');
+    return true;
+}
+
+bool call_event(Api *api, Call *call, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->events_lock);
+    int64_t event;
+    EventReader *reader = event_readers_get(&api->readers, 0, error);
+    if (!reader || !call_integer(call, "id", 0, (int64_t)COUNT(api->trace->events) - 1, &event, error))
+        return false;
+    g_autoptr(Result) row = result_new(event_columns);
+    g_autoptr(Result) fields = event_list_fields(reader, (uint32_t)event, error);
+    if (!fields || !event_list_add(api->trace, reader, (uint32_t)event, row, error))
+        return false;
+    append_table(api, g_string_append(call->body, "{\"event\":"), row, SIZE_MAX);
+    append_table(api, g_string_append(call->body, ",\"fields\":"), fields, SIZE_MAX);
+    g_string_append_c(call->body, '}');
+    return true;
+}
+
+static void answer_position(Call *call, const EventSet *set, uint32_t position)
+{
+    if (position < event_set_count(set))
+        g_string_append_printf(call->body, "{\"position\":%u,\"id\":%u}", position,
+                               event_set_at(set, position));
+    else
+        g_string_append(call->body, "null");
+}
+
+/* The first of the row's events in the range, which is a few pixels; else the last event before it. */
+static uint32_t event_near(const Trace *trace, const Call *call, int64_t from, int64_t to)
+{
+    Rows rows = {event_at(trace, from), event_at(trace, to)};
+    RowId row;
+    if (!row_id_parse(trace, text_of(call_text(call, "row")), &row) || row.kind > ROW_THREAD)
+        return rows.first;
+    Scope scope = row.kind == ROW_CPU ? SCOPE_CPU : SCOPE_THREAD;
+    uint32_t event = event_first_of(trace, scope, row.id, rows);
+    event = event != NONE ? event : event_last_of(trace, scope, row.id, (Rows){0, rows.first});
+    return event != NONE ? event : rows.first;
+}
+
+/* Where in the list an event is, given by "id", or by "from", "to" and perhaps "row". If it is not in the
+ * list, the next one that is, or the last. */
+bool call_locate(Api *api, Call *call, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->events_lock);
+    int64_t event = 0, from = 0, to = 0;
+    bool has_id = *call_text(call, "id");
+    const EventSet *set = current_set(api, call, error);
+    if (!set || !(has_id ? call_integer(call, "id", 0, UINT32_MAX, &event, error)
+                         : call_range(api, call, &from, &to, error)))
+        return false;
+    uint32_t position =
+        event_set_position(set, has_id ? (uint32_t)event : event_near(api->trace, call, from, to));
+    answer_position(call, set, MIN(position, event_set_count(set) - 1));
+    return true;
+}
+
+bool call_search(Api *api, Call *call, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->events_lock);
+    int64_t start, backwards;
+    uint32_t found;
+    const EventSet *set = current_set(api, call, error);
+    if (!set || !call_integer(call, "start", 0, UINT32_MAX, &start, error) ||
+        !call_integer(call, "backwards", 0, 1, &backwards, error) ||
+        !event_set_search(set, &api->readers, call_text(call, "text"), (uint32_t)start, backwards, &found,
+                          error))
+        return false;
+    answer_position(call, set, found);
+    return true;
+}

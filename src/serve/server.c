@@ -1,0 +1,190 @@
+#include "serve/server.h"
+
+#include "serve/assets.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <netinet/in.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#define TOKEN_BYTES 16
+#define TOKEN_LENGTH ((size_t)2 * TOKEN_BYTES)
+#define MAX_CONNECTIONS 128
+#define IDLE_SECONDS 120
+#define REQUEST_MEMORY ((size_t)256 << 10)
+
+#define CONTENT_POLICY                                                                                       \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "          \
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+struct Server {
+    Api *api;
+    struct MHD_Daemon *daemon;
+    char token[TOKEN_LENGTH + 1];
+    char *url;
+};
+
+/* Takes over `body`. */
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *content_type,
+                               GString *body)
+{
+    static const char *const headers[][2] = {
+        {"Content-Security-Policy", CONTENT_POLICY},
+        {"X-Content-Type-Options", "nosniff"},
+        {"Referrer-Policy", "no-referrer"},
+        {"Cross-Origin-Resource-Policy", "same-origin"},
+        {"Cache-Control", "no-store"},
+    };
+    size_t size = body->len;
+    char *bytes = g_string_free(body, false);
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free);
+    if (!response) {
+        g_free(bytes);
+        return MHD_NO;
+    }
+    MHD_add_response_header(response, "Content-Type", content_type);
+    for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
+        MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, const char *reason)
+{
+    return respond(connection, status, "text/plain; charset=utf-8", g_string_new(reason));
+}
+
+/* Any port will do, since ssh may forward from another. */
+static bool is_loopback_host(const char *host)
+{
+    Text rest = text_of(host);
+    uint64_t port;
+    return (text_take(&rest, TEXT("127.0.0.1")) || text_take(&rest, TEXT("localhost")) ||
+            text_take(&rest, TEXT("[::1]"))) &&
+           (!text_take(&rest, TEXT(":")) || text_take_unsigned(&rest, &port)) && text_is_empty(rest);
+}
+
+static bool is_from_here(struct MHD_Connection *connection)
+{
+    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+    const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
+    return host && is_loopback_host(host) &&
+           (!origin ||
+            (g_str_has_prefix(origin, "http://") && strcmp(origin + strlen("http://"), host) == 0));
+}
+
+/* What follows "/TOKEN/", or NULL. It takes the same time however much of the token is right. */
+static const char *after_token(const Server *server, const char *path)
+{
+    if (strlen(path) < TOKEN_LENGTH + 2)
+        return NULL;
+    int difference = (path[0] ^ '/') | (path[TOKEN_LENGTH + 1] ^ '/');
+    for (size_t i = 0; i < TOKEN_LENGTH; i++)
+        difference |= path[i + 1] ^ server->token[i];
+    return difference ? NULL : path + TOKEN_LENGTH + 2;
+}
+
+static const char *find_parameter(void *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+static enum MHD_Result answer_call(const Server *server, struct MHD_Connection *connection, const char *name)
+{
+    g_autoptr(GError) error = NULL;
+    Call call = {find_parameter, connection, g_string_new(NULL), NULL};
+    if (api_call(server->api, name, &call, &error))
+        return respond(connection, MHD_HTTP_OK, call.content_type, call.body);
+    g_string_free(call.body, true);
+    return refuse(connection,
+                  error->code == ERROR_USAGE ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_INTERNAL_SERVER_ERROR,
+                  error->message);
+}
+
+static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *upload,
+                              size_t *upload_size, void **request)
+{
+    const Server *server = context;
+    const char *name = after_token(server, path), *content_type;
+    Text contents;
+    if (!is_from_here(connection))
+        return refuse(connection, MHD_HTTP_FORBIDDEN, "weft answers only its own page, on this machine.");
+    if (!name)
+        return refuse(connection, MHD_HTTP_FORBIDDEN,
+                      "Open the whole address that weft printed when it started.");
+    if (strcmp(method, "GET") != 0)
+        return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "weft answers only GET.");
+    /* An answer to the first call, which comes with the headers alone, would close the connection. */
+    if (!*request || *upload_size) {
+        *request = connection;
+        *upload_size = 0;
+        return MHD_YES;
+    }
+    if (g_str_has_prefix(name, "api/"))
+        return answer_call(server, connection, name + strlen("api/"));
+    if (asset_find(name, &contents, &content_type))
+        return respond(connection, MHD_HTTP_OK, content_type,
+                       g_string_new_len(contents.start, (gssize)text_length(contents)));
+    return refuse(connection, MHD_HTTP_NOT_FOUND, "There is no such page.");
+}
+
+/* -1 on failure. Sets `*port` to the one that it got. */
+static int listen_on_loopback(uint16_t *port, GError **error)
+{
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(*port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(fd, (struct sockaddr *)&address, size) == 0 && listen(fd, SOMAXCONN) == 0 &&
+        getsockname(fd, (struct sockaddr *)&address, &size) == 0) {
+        *port = ntohs(address.sin_port);
+        return fd;
+    }
+    (void)fail(error, "cannot listen on port %u: %s", *port, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+Server *server_start(Api *api, uint16_t port, GError **error)
+{
+    g_autofree Server *server = g_new0(Server, 1);
+    uint8_t random[TOKEN_BYTES];
+    if (getrandom(random, sizeof random, 0) != sizeof random) {
+        (void)fail(error, "cannot make a token: %s", g_strerror(errno));
+        return NULL;
+    }
+    for (size_t i = 0; i < sizeof random; i++)
+        g_snprintf(server->token + 2 * i, 3, "%02x", random[i]);
+    int fd = listen_on_loopback(&port, error);
+    if (fd < 0)
+        return NULL;
+    server->api = api;
+    server->daemon =
+        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, handle,
+                         server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+                         REQUEST_MEMORY, MHD_OPTION_END);
+    if (!server->daemon) {
+        (void)fail(error, "cannot start the server");
+        return NULL;
+    }
+    server->url = g_strdup_printf("http://127.0.0.1:%u/%s/", port, server->token);
+    return g_steal_pointer(&server);
+}
+
+void server_stop(Server *server)
+{
+    MHD_stop_daemon(server->daemon);
+    g_free(server->url);
+    g_free(server);
+}
+
+const char *server_url(const Server *server)
+{
+    return server->url;
+}

@@ -1,0 +1,297 @@
+#include "write/timeline_svg.h"
+
+#include "analysis/colour.h"
+#include "analysis/timeline.h"
+#include "model/spans.h"
+#include "write/escape.h"
+#include "write/units.h"
+
+#include <math.h>
+
+#define LABEL_WIDTH 210
+#define PLOT_WIDTH 1300
+#define MARGIN 14
+#define AXIS_HEIGHT 58
+#define LEGEND_HEIGHT 30
+#define HEADING_HEIGHT 22
+#define CHARACTER_WIDTH 6.6
+#define TICK_HEIGHT 4
+
+#define WOKEN_COLOUR 0x2f9e63
+#define PREEMPTED_COLOUR 0xe0a020
+#define BLOCKED_COLOUR 0xd9434a
+#define HATCHED 0x1000000
+
+static const int row_heights[ROW_KINDS] = {32, 26, 17, 32};
+
+typedef struct {
+    const Trace *trace;
+    GString *out;
+    int64_t from, to;
+    uint32_t pixels;
+    int top; /* of the row being drawn */
+} Plot;
+
+/* A piece of a column of pixels. Equal ones side by side are drawn as one. */
+typedef struct {
+    uint32_t colour;
+    int y, height; /* from the row's top; no height, no box */
+    const char *name;
+    uint32_t identity; /* keeps neighbours apart */
+} Box;
+
+typedef Box (*BoxOf)(const Plot *plot, const Cell *row, const Pixel *pixel, int layer);
+
+static int x_of(const Plot *plot, uint32_t pixel)
+{
+    return LABEL_WIDTH + (int)((uint64_t)pixel * PLOT_WIDTH / plot->pixels);
+}
+
+static void add_text(const Plot *plot, int x, int y, const char *style, const char *text, int room)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    glong fits = (glong)(room / CHARACTER_WIDTH), length = g_utf8_strlen(valid, -1);
+    if (fits < MIN(length, 4))
+        return;
+    g_string_append_printf(plot->out, "<text x=\"%d\" y=\"%d\" class=\"%s\">", x, y, style);
+    append_xml_text(plot->out,
+                    (Text){valid, g_utf8_offset_to_pointer(valid, length <= fits ? length : fits - 1)});
+    g_string_append(plot->out, length <= fits ? "</text>\n" : "…</text>\n");
+}
+
+static void add_rectangle(const Plot *plot, int x, int y, int width, int height, uint32_t colour)
+{
+    g_string_append_printf(plot->out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"", x, y,
+                           width, height);
+    if (colour == HATCHED)
+        g_string_append(plot->out, "url(#unknown)\"/>\n");
+    else
+        g_string_append_printf(plot->out, "#%06x\"/>\n", colour);
+}
+
+static bool same_box(Box a, Box b)
+{
+    return a.colour == b.colour && a.y == b.y && a.height == b.height && a.identity == b.identity;
+}
+
+static void draw_layer(const Plot *plot, const Cell *row, const Pixel *pixels, BoxOf box_of, int layer,
+                       bool is_lane)
+{
+    Box open = {0};
+    for (uint32_t i = 0, start = 0; i <= plot->pixels; i++) {
+        Box box = i < plot->pixels ? box_of(plot, row, &pixels[i], layer) : (Box){0};
+        if (i < plot->pixels && same_box(box, open) && !(is_lane && pixels[i].lane.is_new))
+            continue;
+        int x = x_of(plot, start), width = x_of(plot, i) - x;
+        if (open.height > 0)
+            add_rectangle(plot, x, plot->top + open.y, width - (is_lane && width > 3), open.height,
+                          open.colour);
+        if (open.height > 12 && open.name)
+            add_text(plot, x + 4, plot->top + open.y + open.height / 2 + 4, "name", open.name, width - 8);
+        open = box;
+        start = i;
+    }
+}
+
+static int height_of(unsigned share, int room)
+{
+    return (int)(MIN(share, FULL_SHARE) * (unsigned)room + FULL_SHARE - 1) / FULL_SHARE;
+}
+
+enum {
+    LAYER_UNKNOWN,
+    LAYER_TICKS,
+    LAYER_RUNNING,
+    LAYER_WOKEN,
+    LAYER_PREEMPTED,
+    LAYER_BLOCKED,
+    THREAD_LAYERS
+};
+
+static Box cpu_box(const Plot *plot, const Cell *row, const Pixel *pixel, int layer)
+{
+    int floor = row_heights[ROW_CPU] - 2, room = floor - TICK_HEIGHT - 3,
+        height = height_of(pixel->cpu.busy, room);
+    uint32_t thread = pixel->cpu.thread == NONE ? IDLE_THREAD : pixel->cpu.thread;
+    if (layer == LAYER_UNKNOWN)
+        return (Box){HATCHED, floor - room,
+                     COUNT(plot->trace->runs) ? height_of(pixel->cpu.unknown, room) : 0};
+    if (layer == LAYER_TICKS)
+        return pixel->cpu.has_event ? (Box){thread_colour(plot->trace, thread), 2, TICK_HEIGHT} : (Box){0};
+    return height ? (Box){thread_colour(plot->trace, thread), floor - height, height,
+                          thread_name(plot->trace, thread), thread}
+                  : (Box){0};
+}
+
+static Box thread_box(const Plot *plot, const Cell *row, const Pixel *pixel, int layer)
+{
+    const uint32_t colours[] = {cpu_colour(pixel->thread.cpu), WOKEN_COLOUR, PREEMPTED_COLOUR,
+                                BLOCKED_COLOUR};
+    const unsigned shares[] = {pixel->thread.running, pixel->thread.woken, pixel->thread.preempted,
+                               pixel->thread.blocked};
+    int floor = row_heights[ROW_THREAD] - 2, room = floor - TICK_HEIGHT - 3, height = 0;
+    if (layer == LAYER_UNKNOWN)
+        return (Box){HATCHED, floor - room,
+                     COUNT(plot->trace->runs) ? height_of(pixel->thread.unknown, room) : 0};
+    if (layer == LAYER_TICKS)
+        return (Box){(uint32_t)row[TIMELINE_COLOUR].integer, 2, pixel->thread.has_event * TICK_HEIGHT};
+    /* Waits are stacked on the running time, and are a third as thick. */
+    for (int below = LAYER_RUNNING; below <= layer; below++)
+        floor -= height = height_of(shares[below - LAYER_RUNNING], below == LAYER_RUNNING ? room : room / 3);
+    return height ? (Box){colours[layer - LAYER_RUNNING], floor, height} : (Box){0};
+}
+
+static Box lane_box(const Plot *plot, const Cell *row, const Pixel *pixel, int layer)
+{
+    if (pixel->lane.label == NONE)
+        return (Box){0};
+    const char *name = trace_string(plot->trace, plot->trace->labels.name[pixel->lane.label]);
+    return (Box){name_colour(name), 0, row_heights[ROW_LANE] - 1, name, pixel->lane.label};
+}
+
+static Box counter_box(const Plot *plot, const Cell *row, const Pixel *pixel, int layer)
+{
+    double low = MIN(row[TIMELINE_MINIMUM].real, 0), span = MAX(row[TIMELINE_MAXIMUM].real, 0) - low;
+    if (isnan(pixel->counter.maximum))
+        return (Box){0};
+    double share = span > 0 ? (pixel->counter.maximum - low) / span : 0;
+    int floor = row_heights[ROW_COUNTER] - 2, height = 1 + (int)(CLAMP(share, 0, 1) * (floor - 3));
+    return (Box){(uint32_t)row[TIMELINE_COLOUR].integer, floor - height, height};
+}
+
+static void draw_label(const Plot *plot, const Cell *row, int height)
+{
+    bool is_heading = row[TIMELINE_ROW].type == CELL_EMPTY;
+    int x = MARGIN + 10 * (int)row[TIMELINE_LEVEL].integer, y = plot->top + height / 2 + 4;
+    if (row[TIMELINE_NAME].type == CELL_EMPTY)
+        return;
+    g_autoptr(GString) text = g_string_new(row[TIMELINE_NAME].text);
+    if (row[TIMELINE_NUMBER].type != CELL_EMPTY)
+        append_integer(g_string_append_c(text, ' '), row[TIMELINE_NUMBER].integer);
+    if (is_heading)
+        add_rectangle(plot, 0, plot->top, LABEL_WIDTH + PLOT_WIDTH + MARGIN, height, 0xf0f2f5);
+    else
+        add_rectangle(plot, 0, plot->top, LABEL_WIDTH + PLOT_WIDTH + MARGIN, 1, 0xe8eaee);
+    add_text(plot, x, y, is_heading ? "heading" : "label", text->str,
+             LABEL_WIDTH - x - (row[TIMELINE_BUSY].type == CELL_EMPTY ? 6 : 46));
+    if (row[TIMELINE_BUSY].type != CELL_EMPTY) {
+        append_with_unit(g_string_truncate(text, 0), &row[TIMELINE_BUSY], UNIT_PERCENT);
+        add_text(plot, LABEL_WIDTH - 6, y, "figure", text->str, 60);
+    }
+}
+
+static int draw_row(const Plot *plot, const Cell *row)
+{
+    static const BoxOf boxes[ROW_KINDS] = {cpu_box, thread_box, lane_box, counter_box};
+    static const int layers[ROW_KINDS] = {LAYER_RUNNING + 1, THREAD_LAYERS, 1, 1};
+    RowId id;
+    bool is_track =
+        row[TIMELINE_ROW].type != CELL_EMPTY && row_id_parse(plot->trace, cell_text(&row[TIMELINE_ROW]), &id);
+    int height = is_track ? row_heights[id.kind] : HEADING_HEIGHT;
+    draw_label(plot, row, height);
+    if (!is_track)
+        return height;
+    Pixel pixels[PLOT_WIDTH];
+    view_rows(plot->trace, plot->from, plot->to, plot->pixels, &id, 1, pixels);
+    for (int layer = 0; layer < layers[id.kind]; layer++)
+        draw_layer(plot, row, pixels, boxes[id.kind], layer, id.kind == ROW_LANE);
+    return height;
+}
+
+static int x_of_time(const Plot *plot, int64_t time)
+{
+    return LABEL_WIDTH + (int)((__int128)(time - plot->from) * PLOT_WIDTH / (plot->to - plot->from));
+}
+
+/* Marks at round times from the trace's start. */
+static void draw_axis(const Plot *plot, int bottom)
+{
+    int64_t step = 1, start = plot->trace->start;
+    unsigned zeros = 0;
+    for (unsigned i = 0; step < (plot->to - plot->from) / 10; zeros += ++i % 3 == 0)
+        step = i % 3 == 1 ? step / 2 * 5 : step * 2;
+    unsigned decimals = 9 - MIN(zeros, 9);
+    int64_t unit = (int64_t)llround(pow(10, 9 - decimals));
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int64_t time = (plot->from - start + step - 1) / step * step; time < plot->to - start;
+         time += step) {
+        int x = x_of_time(plot, start + time);
+        append_fixed(g_string_truncate(text, 0), time / unit, decimals);
+        add_rectangle(plot, x, AXIS_HEIGHT - 18, 1, bottom - AXIS_HEIGHT + 18, 0xe3e6ea);
+        add_text(plot, x + 4, AXIS_HEIGHT - 7, "time", g_string_append(text, " s")->str,
+                 LABEL_WIDTH + PLOT_WIDTH + MARGIN - x);
+    }
+}
+
+static void draw_legend(const Plot *plot, int y)
+{
+    static const struct {
+        uint32_t colour;
+        const char *name;
+    } keys[] = {{WOKEN_COLOUR, "runnable"},
+                {PREEMPTED_COLOUR, "preempted"},
+                {BLOCKED_COLOUR, "blocked"},
+                {HATCHED, "unknown"}};
+    for (int i = 0; i < (int)G_N_ELEMENTS(keys); i++) {
+        add_rectangle(plot, LABEL_WIDTH + 110 * i, y - 9, 18, 10, keys[i].colour);
+        add_text(plot, LABEL_WIDTH + 110 * i + 24, y, "time", keys[i].name, 100);
+    }
+    add_text(plot, LABEL_WIDTH + 460, y, "time",
+             "A CPU has the colour of its thread, and a thread that of its CPU. Height is the busy share; "
+             "ticks are events.",
+             PLOT_WIDTH);
+}
+
+/* Folded groups are left out, and so are lanes with nothing in the range. */
+static void draw_rows(Plot *plot, const Result *rows, size_t thread_limit)
+{
+    bool is_folded = false;
+    for (size_t i = 0, threads = 0; i < rows->row_count; i++) {
+        const Cell *row = result_row(rows, i);
+        RowId id = {ROW_KINDS, 0};
+        if (row[TIMELINE_ROW].type != CELL_EMPTY)
+            row_id_parse(plot->trace, cell_text(&row[TIMELINE_ROW]), &id);
+        if (row[TIMELINE_LEVEL].integer == 0)
+            is_folded = row[TIMELINE_FOLDED].integer;
+        if (threads == thread_limit && row[TIMELINE_NUMBER].type != CELL_EMPTY)
+            break;
+        threads += id.kind == ROW_THREAD;
+        Rows slices = id.kind == ROW_LANE
+                          ? spans_overlapping(plot->trace, SPANS_SLICES, id.id, plot->from, plot->to)
+                          : (Rows){0, 1};
+        if (!is_folded && slices.first < slices.end)
+            plot->top += draw_row(plot, row);
+    }
+}
+
+bool write_timeline_svg(const Trace *trace, const Selection *selection, const char *title,
+                        size_t thread_limit, GString *out, GError **error)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(Result) rows = timeline_rows(trace, selection);
+    Plot plot = {trace, body,       MAX(selection->from, trace->start), MIN(selection->to, trace->end + 1),
+                 0,     AXIS_HEIGHT};
+    if (plot.from >= plot.to)
+        return fail(error, "there is nothing to draw: the range holds none of the trace");
+    plot.pixels = (uint32_t)MIN(PLOT_WIDTH, plot.to - plot.from);
+    draw_rows(&plot, rows, thread_limit);
+
+    int width = LABEL_WIDTH + PLOT_WIDTH + MARGIN, height = plot.top + LEGEND_HEIGHT;
+    plot.out = out;
+    g_string_append_printf(
+        out,
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" "
+        "shape-rendering=\"crispEdges\">\n<style>text{font:11px sans-serif;fill:#20262e}"
+        ".heading,.title{font-weight:bold}.title{font-size:14px}.time,.figure{fill:#667080}"
+        ".figure{text-anchor:end}</style>\n"
+        "<pattern id=\"unknown\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\">"
+        "<path d=\"M0 6L6 0\" stroke=\"#c3c9d2\" shape-rendering=\"auto\"/></pattern>\n",
+        width, height, width, height);
+    add_rectangle(&plot, 0, 0, width, height, 0xffffff);
+    add_text(&plot, MARGIN, 24, "title", title, width);
+    draw_axis(&plot, plot.top);
+    append_text(out, text_sized(body->str, body->len));
+    draw_legend(&plot, plot.top + 20);
+    g_string_append(out, "</svg>\n");
+    return true;
+}
