@@ -21,7 +21,7 @@ function(weft_embed_viewer target source)
   add_custom_command(
     OUTPUT ${bundle}
     COMMAND "${CMAKE_COMMAND}" -E env "NODE_PATH=${out}/node_modules" "${out}/node_modules/.bin/esbuild"
-            "${web}/src/main.tsx" --bundle --minify --target=es2022 --log-level=warning "--outdir=${out}"
+            "${web}/src/main.tsx" --bundle --format=esm --minify --target=es2022 --log-level=warning "--outdir=${out}"
     COMMAND "${CMAKE_COMMAND}" -E copy "${web}/src/index.html" "${web}/src/icon.svg" "${out}"
     DEPENDS ${sources} "${out}/packages.stamp"
     COMMENT "Bundling the viewer"

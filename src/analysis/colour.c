@@ -44,5 +44,6 @@ uint32_t name_colour(const char *name)
 
 uint32_t cpu_colour(uint32_t cpu)
 {
-    return colour_of(cpu / 8 % 2 ? 0.78 : 0.72, 0.115, 245 + cpu * GOLDEN_ANGLE);
+    /* Pale, so that none is taken for the strong colour of a wait. */
+    return colour_of(cpu / 8 % 2 ? 0.73 : 0.79, 0.09, 245 + cpu * GOLDEN_ANGLE);
 }

@@ -10,12 +10,12 @@ static bool selects_all(const Selection *selection)
 }
 
 /* By type. To be freed. */
-static uint32_t *count_events(const Trace *trace, const Selection *selection)
+static uint64_t *count_events(const Trace *trace, const Selection *selection)
 {
     const Events *events = &trace->events;
     if (selects_all(selection))
-        return g_memdup2(trace->event_types.count, COUNT(trace->event_types) * sizeof(uint32_t));
-    uint32_t *counts = g_new0(uint32_t, COUNT(trace->event_types));
+        return g_memdup2(trace->event_counts.value, COUNT(trace->event_types) * sizeof(uint64_t));
+    uint64_t *counts = g_new0(uint64_t, COUNT(trace->event_types));
     for (uint32_t row = event_at(trace, selection->from), end = event_at(trace, selection->to); row < end;
          row++)
         counts[events->type[row]] +=
@@ -59,11 +59,11 @@ static Counts count_all(const Trace *trace, const Selection *selection)
                      .processes = COUNT(trace->processes) - 1,
                      .samples = COUNT(trace->samples),
                      .slices = COUNT(trace->slices)};
-    g_autofree uint32_t *by_type = count_events(trace, selection);
+    g_autofree uint64_t *by_type = count_events(trace, selection);
     for (uint32_t type = 0; type < COUNT(trace->event_types); type++) {
-        counts.events += by_type[type];
+        counts.events += (int64_t)by_type[type];
         if (strcmp(trace_string(trace, trace->event_types.name[type]), "sched_switch") == 0)
-            counts.switches += by_type[type];
+            counts.switches += (int64_t)by_type[type];
     }
     if (selects_all(selection))
         return counts;
@@ -137,11 +137,12 @@ Result *overview_event_types(const Trace *trace, const Selection *selection)
     static const ResultColumn columns[] = {
         {"event", UNIT_TEXT}, {"count", UNIT_COUNT}, {"buffer", UNIT_TEXT}, {"id", UNIT_ID, true}, {0}};
     const EventTypes *types = &trace->event_types;
-    g_autofree uint32_t *counts = count_events(trace, selection);
+    g_autofree uint64_t *counts = count_events(trace, selection);
     Result *result = result_new(columns);
     for (uint32_t type = 0; type < COUNT(*types); type++)
         if (counts[type])
-            result_add(result, text_cell(trace_string(trace, types->name[type])), integer_cell(counts[type]),
+            result_add(result, text_cell(trace_string(trace, types->name[type])),
+                       integer_cell((int64_t)counts[type]),
                        text_cell(types->buffer[type] ? trace_string(trace, types->buffer[type]) : NULL),
                        integer_cell(type));
     result_sort(result, "count");

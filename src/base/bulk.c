@@ -146,7 +146,8 @@ bool bulk_reserve(Bulk *bulk, size_t size, GError **error)
 
 void bulk_trim(Bulk *bulk, size_t size)
 {
-    size = round_to_huge_pages(MAX(size, 1));
+    size_t page = (size_t)getpagesize();
+    size = (MAX(size, 1) + page - 1) / page * page;
     if (bulk->place != BULK_MAPPED || size >= bulk->size)
         return;
     munmap((char *)bulk->data + size, bulk->size - size);

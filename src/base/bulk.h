@@ -21,7 +21,7 @@ typedef struct {
  * geometric. On failure the block is unchanged. */
 bool bulk_reserve(Bulk *bulk, size_t size, GError **error);
 
-/* Gives back what it cheaply can beyond `size` bytes. `data` stays where it is. */
+/* Gives back what it can beyond `size` bytes. `data` stays where it is, and the block must not grow again. */
 void bulk_trim(Bulk *bulk, size_t size);
 
 void bulk_free(Bulk *bulk);

@@ -106,6 +106,12 @@ void *prefetch_next(Prefetch *prefetch, uint32_t sequence, GError **error)
     return NULL;
 }
 
+bool prefetch_help(Prefetch *prefetch, unsigned worker)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&prefetch->lock);
+    return make_one(prefetch, worker);
+}
+
 void prefetch_free(Prefetch *prefetch)
 {
     g_mutex_lock(&prefetch->lock);

@@ -25,5 +25,9 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, unsigned jobs);
  * failure, which alone sets *error. */
 void *prefetch_next(Prefetch *prefetch, uint32_t sequence, GError **error);
 
+/* Lets one more thread make an item, as a `worker` that is not below the number of jobs. False if there was
+ * none to make. */
+bool prefetch_help(Prefetch *prefetch, unsigned worker);
+
 void prefetch_free(Prefetch *prefetch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prefetch, prefetch_free)

@@ -56,6 +56,14 @@ void table_trim(Table *table, uint32_t rows)
     table->count = table->capacity = rows;
 }
 
+bool table_allocate(Table *table, uint64_t rows, GError **error)
+{
+    if (!table_resize(table, rows, error))
+        return false;
+    table_trim(table, table->count);
+    return true;
+}
+
 void table_free(Table *table)
 {
     for (unsigned i = 0; i < TABLE_MAX_COLUMNS; i++)

@@ -74,6 +74,9 @@ bool table_reserve(Table *table, uint64_t rows, GError **error);
 /* Grows the table to `rows` rows. */
 bool table_resize(Table *table, uint64_t rows, GError **error);
 
+/* For a new table whose size is known: its last huge page is then not taken whole. */
+bool table_allocate(Table *table, uint64_t rows, GError **error);
+
 /* Forgets the rows from `rows` on. The table must not grow again. */
 void table_trim(Table *table, uint32_t rows);
 

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-#define MAX_EVENT_TYPES 60000
-
 Builder *builder_new(unsigned jobs)
 {
     Builder *builder = g_new0(Builder, 1);
@@ -36,7 +34,7 @@ static void free_scratch(Builder *builder)
 {
     TrackWriter *writers[] = {&builder->runs, &builder->states, &builder->slices, &builder->samples,
                               &builder->counters};
-    Map *maps[] = {&builder->strings, &builder->labels, &builder->tracks, &builder->event_types};
+    Map *maps[] = {&builder->strings, &builder->labels, &builder->tracks};
     for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
         track_writer_free(writers[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
@@ -139,8 +137,11 @@ void builder_problem_at(Builder *builder, Problem problem, uint64_t count, const
 
 void builder_cpus(Builder *builder, uint32_t count)
 {
-    if (count > COUNT(builder->trace->cpus) && !builder->error)
-        table_resize(&builder->trace->cpus.table, count, &builder->error);
+    Cpus *cpus = &builder->trace->cpus;
+    while (COUNT(*cpus) < count && !builder->error) {
+        uint32_t cpu = builder_add_row(builder, &cpus->table);
+        cpus->last_event[cpu] = BEFORE_TRACE;
+    }
 }
 
 uint32_t builder_add_thread(Builder *builder, int64_t tid)
@@ -205,32 +206,11 @@ uint32_t builder_label(Builder *builder, uint32_t category, uint32_t name, int32
     return label;
 }
 
-uint16_t builder_event_type(Builder *builder, Text name, Text system, Text buffer, uint32_t native_id)
-{
-    EventTypes *types = &builder->trace->event_types;
-    uint32_t name_id = builder_string(builder, name), system_id = builder_string(builder, system),
-             buffer_id = builder_string(builder, buffer);
-    uint64_t key = hash_ids(name_id, system_id, buffer_id, native_id);
-    for (uint32_t type; (type = map_get(&builder->event_types, key)) != NONE; key = next_key(key))
-        if (types->name[type] == name_id && types->system[type] == system_id &&
-            types->buffer[type] == buffer_id && types->native_id[type] == native_id)
-            return (uint16_t)type;
-    if (COUNT(*types) == MAX_EVENT_TYPES && !builder->error)
-        (void)fail(&builder->error, "too many kinds of event: more than %d", MAX_EVENT_TYPES);
-    uint32_t type = builder_add_row(builder, &types->table);
-    types->name[type] = name_id;
-    types->system[type] = system_id;
-    types->buffer[type] = buffer_id;
-    types->native_id[type] = native_id;
-    builder_remember(builder, &builder->event_types, key, type);
-    return (uint16_t)type;
-}
-
-void builder_add_epoch(Builder *builder, int64_t time)
+void builder_add_epoch(Builder *builder, uint32_t event, int64_t time)
 {
     Epochs *epochs = &builder->trace->epochs;
     uint32_t epoch = builder_add_row(builder, &epochs->table);
-    epochs->first_event[epoch] = COUNT(builder->trace->events);
+    epochs->first_event[epoch] = event;
     epochs->base[epoch] = builder->epoch_base = time - (uint32_t)time;
 }
 
@@ -293,5 +273,8 @@ Trace *builder_finish(Builder *builder, GError **error)
     if (!track_writers_finish(writers, track_counts, G_N_ELEMENTS(writers), trace->jobs, error))
         return NULL;
     free_scratch(builder);
+    for (const TraceTable *entry = trace_tables; entry->name; entry++)
+        if (!entry->is_summary)
+            table_trim(trace_table(trace, entry), trace_table(trace, entry)->count);
     return summaries_build(trace, error) ? g_steal_pointer(&builder->trace) : NULL;
 }

@@ -17,7 +17,7 @@ typedef struct {
     bool found_disorder, must_sort;
 
     TrackWriter runs, states, slices, samples, counters;
-    Map strings, labels, tracks, event_types;
+    Map strings, labels, tracks;
     Bulk open_tracks, free_lanes; /* see slices.c */
     int64_t epoch_base;
     struct {
@@ -63,7 +63,6 @@ uint32_t builder_add_process(Builder *builder, int64_t pid);
 /* These find the row, or add it. */
 uint32_t builder_track(Builder *builder, TrackType type, Scope scope, uint32_t owner, uint32_t name);
 uint32_t builder_label(Builder *builder, uint32_t category, uint32_t name, int32_t number);
-uint16_t builder_event_type(Builder *builder, Text name, Text system, Text buffer, uint32_t native_id);
 
 /* Widens the trace's range to hold `time`. */
 static inline void builder_cover(Builder *builder, int64_t time)
@@ -80,4 +79,4 @@ static inline void builder_counter(Builder *builder, uint32_t track, int64_t tim
 }
 
 /* Call before adding an event whose time, less its low 32 bits, is not builder->epoch_base. */
-void builder_add_epoch(Builder *builder, int64_t time);
+void builder_add_epoch(Builder *builder, uint32_t event, int64_t time);

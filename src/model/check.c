@@ -177,7 +177,7 @@ bool trace_summaries_are_sound(const Trace *trace)
     for (SpanKind kind = 0; kind < SPAN_KINDS; kind++)
         if (!span_summary_is_sound(trace, kind))
             return false;
-    return counter_summary_is_sound(trace) &&
+    return counter_summary_is_sound(trace) && COUNT(trace->event_counts) == COUNT(trace->event_types) &&
            index_is_sound(trace, &trace->events_by_cpu, COUNT(trace->cpus)) &&
            index_is_sound(trace, &trace->events_by_thread, COUNT(trace->threads));
 }

@@ -83,7 +83,7 @@ bool counter_summary_build(Trace *trace, GError **error)
 {
     ExtremesTree *tree = &trace->counter_extremes;
     uint32_t blocks = COUNT(trace->counters) / BLOCK_ROWS;
-    if (!table_resize(&tree->table, tree_size(blocks), error))
+    if (!table_allocate(&tree->table, tree_size(blocks), error))
         return false;
     for (uint32_t block = 0; block < blocks; block++)
         store_node(tree, block, scan(trace, (Rows){block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS}, NO_VALUES));

@@ -155,7 +155,7 @@ bool event_index_build(Trace *trace, Scope scope, GError **error)
     EventIndex *index = (EventIndex *)index_of(trace, scope);
     uint32_t owner_count = scope == SCOPE_CPU ? COUNT(trace->cpus) : COUNT(trace->threads);
     g_auto(Bulk) scratch = {0}, list = {0};
-    if (!table_resize(&index->starts.table, (uint64_t)owner_count + 1, error) ||
+    if (!table_allocate(&index->starts.table, (uint64_t)owner_count + 1, error) ||
         !bulk_reserve(&scratch, ((size_t)owner_count + 1) * sizeof(uint32_t), error))
         return false;
     uint32_t *first = index->starts.first, *marks = scratch.data;
@@ -168,11 +168,27 @@ bool event_index_build(Trace *trace, Scope scope, GError **error)
         next_entry[owner] = first[owner];
         first[owner + 1] += first[owner];
     }
-    if (!table_resize(&index->groups.table, first[owner_count], error))
+    if (!table_allocate(&index->groups.table, first[owner_count], error))
         return false;
     const uint32_t *owner = list.data;
     for (uint32_t group = 0; group * EVENT_GROUP_ROWS < COUNT(trace->events); group++, owner++)
         for (; *owner != NONE; owner++)
             index->groups.group[next_entry[*owner]++] = group;
+    return true;
+}
+
+bool event_counts_build(Trace *trace, GError **error)
+{
+    /* Neighbours are often of one type, and would wait for each other at one counter. */
+    enum { WAYS = 8 };
+    size_t counter_count = (size_t)COUNT(trace->event_types) * WAYS;
+    g_autofree uint32_t *counters = g_new0(uint32_t, counter_count);
+    if (!table_allocate(&trace->event_counts.table, COUNT(trace->event_types), error))
+        return false;
+    const uint16_t *types = trace->events.type;
+    for (size_t event = 0, count = COUNT(trace->events); event < count; event++)
+        counters[(size_t)types[event] * WAYS + event % WAYS]++;
+    for (size_t i = 0; i < counter_count; i++)
+        trace->event_counts.value[i / WAYS] += counters[i];
     return true;
 }

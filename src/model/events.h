@@ -48,3 +48,4 @@ void events_present_between(const Trace *trace, Scope scope, uint32_t owner, con
                             uint32_t count, uint8_t *present);
 
 bool event_index_build(Trace *trace, Scope scope, GError **error);
+bool event_counts_build(Trace *trace, GError **error);

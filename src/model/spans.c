@@ -191,8 +191,8 @@ bool span_summary_allocate(Trace *trace, SpanKind kind, GError **error)
 {
     SpanSummary *summary = &trace->span_summaries[kind];
     uint32_t blocks = block_count(trace, kind);
-    return table_resize(&summary->sums.table, ((uint64_t)blocks + 1) * sum_count(kind), error) &&
-           table_resize(&summary->longest.table, tree_size(blocks), error);
+    return table_allocate(&summary->sums.table, ((uint64_t)blocks + 1) * sum_count(kind), error) &&
+           table_allocate(&summary->longest.table, tree_size(blocks), error);
 }
 
 ALWAYS_INLINE void fill_blocks(Trace *trace, SpanKind kind, Rows blocks)

@@ -10,11 +10,13 @@
 #define SPAN_PARTS 16
 
 /* The tasks that cannot be split come first. */
-enum { TASK_THREAD_INDEX, TASK_CPU_INDEX, TASK_COUNTERS, FIRST_SPAN_TASK };
+enum { TASK_THREAD_INDEX, TASK_CPU_INDEX, TASK_EVENT_COUNTS, TASK_COUNTERS, FIRST_SPAN_TASK };
 
 static bool build_part(void *context, size_t task, unsigned worker, GError **error)
 {
     Trace *trace = context;
+    if (task == TASK_EVENT_COUNTS)
+        return event_counts_build(trace, error);
     if (task == TASK_COUNTERS)
         return counter_summary_build(trace, error);
     if (task < FIRST_SPAN_TASK)

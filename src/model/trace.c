@@ -16,7 +16,7 @@ static const Schema properties_schema = {
 static const Schema problems_schema = {
     "problems",
     {STRING(Problems, name), STRING(Problems, message), COLUMN(Problems, count), COLUMN(Problems, severity)}};
-static const Schema cpus_schema = {"CPUs", {COLUMN(Cpus, event_count)}};
+static const Schema cpus_schema = {"CPUs", {COLUMN(Cpus, last_event)}};
 static const Schema processes_schema = {
     "processes",
     {COLUMN(Processes, pid), COLUMN(Processes, start), COLUMN(Processes, end), STRING(Processes, name),
@@ -37,8 +37,7 @@ static const Schema stacks_schema = {"stacks",
                                      {OPTIONAL_ID(Stacks, caller, stacks), STRING(Stacks, function)}};
 static const Schema event_types_schema = {"event types",
                                           {STRING(EventTypes, name), STRING(EventTypes, system),
-                                           STRING(EventTypes, buffer), COLUMN(EventTypes, native_id),
-                                           COLUMN(EventTypes, count)}};
+                                           STRING(EventTypes, buffer), COLUMN(EventTypes, native_id)}};
 static const Schema events_schema = {"events",
                                      {COLUMN(Events, time_low), ID(Events, thread, threads),
                                       ID(Events, type, event_types), ID(Events, cpu, cpus),
@@ -117,6 +116,7 @@ const TraceTable trace_tables[] = {
     SUMMARY("slice_sums", span_summaries[SPANS_SLICES].sums, sums),
     SUMMARY("slice_tree", span_summaries[SPANS_SLICES].longest, longest),
     SUMMARY("counter_tree", counter_extremes, extremes),
+    SUMMARY("event_counts", event_counts, sums),
     SUMMARY("cpu_events", events_by_cpu.groups, event_groups),
     SUMMARY("cpu_event_starts", events_by_cpu.starts, starts),
     SUMMARY("thread_events", events_by_thread.groups, event_groups),

@@ -60,7 +60,7 @@ typedef struct {
 /* The row is the CPU's number. */
 typedef struct {
     Table table;
-    uint32_t *event_count;
+    int64_t *last_event; /* BEFORE_TRACE if it has none */
 } Cpus;
 
 /* One lifetime of a tid, under its last name. */
@@ -189,7 +189,6 @@ typedef struct {
     Table table;
     uint32_t *name, *system, *buffer;
     uint32_t *native_id; /* means something to the decoder alone */
-    uint32_t *count;
 } EventTypes;
 
 /* Raw events of all CPUs in order of time. They outnumber all else, so wide values are split; read
@@ -297,6 +296,7 @@ typedef struct {
     SpanSummary span_summaries[SPAN_KINDS];
     ExtremesTree counter_extremes;
     EventIndex events_by_cpu, events_by_thread;
+    Sums event_counts; /* by type */
 
     Source *source;
     bool is_saved;        /* `source` is a .weft file, and the columns borrow from it */

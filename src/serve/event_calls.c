@@ -98,13 +98,15 @@ bool call_event(Api *api, Call *call, GError **error)
     return true;
 }
 
-static void answer_position(Call *call, const EventSet *set, uint32_t position)
+static void answer_position(const Api *api, Call *call, const EventSet *set, uint32_t position)
 {
-    if (position < event_set_count(set))
-        g_string_append_printf(call->body, "{\"position\":%u,\"id\":%u}", position,
-                               event_set_at(set, position));
-    else
+    if (position >= event_set_count(set)) {
         g_string_append(call->body, "null");
+        return;
+    }
+    uint32_t event = event_set_at(set, position);
+    g_string_append_printf(call->body, "{\"position\":%u,\"id\":%u,\"time\":%" G_GINT64_FORMAT "}", position,
+                           event, event_time(api->trace, event) - api->trace->start);
 }
 
 /* The first of the row's events in the range, which is a few pixels; else the last event before it. */
@@ -133,7 +135,7 @@ bool call_locate(Api *api, Call *call, GError **error)
         return false;
     uint32_t position =
         event_set_position(set, has_id ? (uint32_t)event : event_near(api->trace, call, from, to));
-    answer_position(call, set, MIN(position, event_set_count(set) - 1));
+    answer_position(api, call, set, MIN(position, event_set_count(set) - 1));
     return true;
 }
 
@@ -148,6 +150,6 @@ bool call_search(Api *api, Call *call, GError **error)
         !event_set_search(set, &api->readers, call_text(call, "text"), (uint32_t)start, backwards, &found,
                           error))
         return false;
-    answer_position(call, set, found);
+    answer_position(api, call, set, found);
     return true;
 }

@@ -203,19 +203,19 @@ static int x_of_time(const Plot *plot, int64_t time)
     return LABEL_WIDTH + (int)((__int128)(time - plot->from) * PLOT_WIDTH / (plot->to - plot->from));
 }
 
-/* Marks at round times from the trace's start. */
+/* Marks at round times on the trace's clock. */
 static void draw_axis(const Plot *plot, int bottom)
 {
-    int64_t step = 1, start = plot->trace->start;
+    int64_t step = 1;
     unsigned zeros = 0;
     for (unsigned i = 0; step < (plot->to - plot->from) / 10; zeros += ++i % 3 == 0)
         step = i % 3 == 1 ? step / 2 * 5 : step * 2;
     unsigned decimals = 9 - MIN(zeros, 9);
     int64_t unit = (int64_t)llround(pow(10, 9 - decimals));
     g_autoptr(GString) text = g_string_new(NULL);
-    for (int64_t time = (plot->from - start + step - 1) / step * step; time < plot->to - start;
+    for (int64_t time = (plot->from + (plot->from > 0 ? step - 1 : 0)) / step * step; time < plot->to;
          time += step) {
-        int x = x_of_time(plot, start + time);
+        int x = x_of_time(plot, time);
         append_fixed(g_string_truncate(text, 0), time / unit, decimals);
         add_rectangle(plot, x, AXIS_HEIGHT - 18, 1, bottom - AXIS_HEIGHT + 18, 0xe3e6ea);
         add_text(plot, x + 4, AXIS_HEIGHT - 7, "time", g_string_append(text, " s")->str,

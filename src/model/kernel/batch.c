@@ -6,39 +6,36 @@ void batch_reset(Batch *batch, NameCache *names)
         .events = batch->events,
         .capacity = batch->capacity,
         .text = batch->text ? g_string_truncate(batch->text, 0) : g_string_new(NULL),
-        .types =
-            batch->types ? g_array_set_size(batch->types, 0) : g_array_new(false, false, sizeof(BatchType)),
         .names = names,
     };
-    memset(names, 0, sizeof *names);
 }
 
 void batch_clear(Batch *batch)
 {
     g_free(batch->events);
-    if (batch->text) {
+    if (batch->text)
         g_string_free(batch->text, true);
-        g_array_unref(batch->types);
-    }
     *batch = (Batch){0};
 }
 
-void batch_grow(Batch *batch)
+void batch_reserve(Batch *batch, uint32_t count)
 {
-    batch->capacity += MAX(batch->capacity / 2, 256);
+    if (count <= batch->capacity)
+        return;
+    batch->capacity = MAX(count, batch->capacity + batch->capacity / 2 + 256);
     batch->events = g_renew(KernelEvent, batch->events, batch->capacity);
 }
 
 void batch_add_fact(Batch *batch, int64_t time, uint16_t cpu, Op op, unsigned variant, int32_t subject,
                     uint32_t value)
 {
-    *batch_add(batch) = (KernelEvent){.time = time,
-                                      .subject = subject,
-                                      .value = value,
-                                      .type = NOT_AN_EVENT,
-                                      .cpu = cpu,
-                                      .op = op,
-                                      .variant = (uint8_t)variant};
+    batch_add(batch, (KernelEvent){.time = time,
+                                   .subject = subject,
+                                   .value = value,
+                                   .type = NOT_AN_EVENT,
+                                   .cpu = cpu,
+                                   .op = op,
+                                   .variant = (uint8_t)variant});
 }
 
 void batch_add_loss(Batch *batch, int64_t time, uint16_t cpu, LossKind kind, uint64_t count)
@@ -59,17 +56,24 @@ Text batch_text(const Batch *batch, uint32_t text)
     return text_of(batch->text->str + text);
 }
 
-uint16_t batch_add_type(Batch *batch, Text name, Text system, Text buffer, uint32_t native_id)
+COLD void batch_add_name(Batch *batch, int32_t tid, NameRank rank, Text name)
 {
-    BatchType type = {.name = batch_add_text(batch, name), .native_id = native_id};
-    type.system = batch_add_text(batch, system);
-    type.buffer = batch_add_text(batch, buffer);
-    g_array_append_val(batch->types, type);
-    return (uint16_t)(batch->types->len - 1);
+    const KernelEvent *last = &batch->events[batch->count - 1];
+    if (tid > 0)
+        batch_add_fact(batch, last->time, last->cpu, OP_NAME, rank, tid, batch_add_text(batch, name));
 }
 
 void batch_problem(Batch *batch, Problem problem, uint64_t place)
 {
     if (!batch->problems[problem].count++)
         batch->problems[problem].place = place;
+}
+
+void batch_add_problems(Batch *batch, const Batch *other)
+{
+    for (Problem problem = 0; problem < PROBLEM_COUNT; problem++) {
+        if (!batch->problems[problem].count)
+            batch->problems[problem].place = other->problems[problem].place;
+        batch->problems[problem].count += other->problems[problem].count;
+    }
 }

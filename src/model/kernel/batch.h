@@ -2,6 +2,7 @@
  * fills batches on any thread; what the events mean is decided in one place, behind kernel/import.h. */
 #pragma once
 
+#include "base/cursor.h"
 #include "model/problem.h"
 
 /* For a record that has no time of its own: it follows the one before it. */
@@ -62,7 +63,7 @@ typedef struct {
     int32_t tid;
     int32_t subject;
     uint32_t value;
-    uint16_t type; /* of this batch */
+    uint16_t type; /* from the TypeRegistry */
     uint16_t cpu;  /* below MAX_CPUS */
     uint8_t location_high, op, variant, context;
 } KernelEvent;
@@ -72,28 +73,27 @@ static inline uint32_t pack_priorities(int64_t previous, int64_t next)
     return (uint32_t)(uint16_t)previous << 16 | (uint16_t)next;
 }
 
-static inline void kernel_event_locate(KernelEvent *event, uint64_t location)
+ALWAYS_INLINE void kernel_event_locate(KernelEvent *event, uint64_t location)
 {
     event->location_low = (uint32_t)location;
     event->location_high = (uint8_t)(location >> 32);
 }
 
-typedef struct {
-    uint32_t name, system, buffer; /* text of the batch */
-    uint32_t native_id;
-    uint16_t trace_type; /* set by the import */
-} BatchType;
+static inline bool event_has_text(const KernelEvent *event)
+{
+    const uint32_t ops = 1 << OP_SYSCALL_ENTER | 1 << OP_FUNCTION_ENTER | 1 << OP_MARKER | 1 << OP_NAME;
+    return (ops >> event->op & 1) |
+           ((event->op == OP_INTERRUPT_ENTER) & (event->variant != INTERRUPT_SOFTIRQ));
+}
 
 #define NAME_CACHE_SLOTS 2048
 
 typedef struct {
     uint64_t words[2];
-    int32_t tid;
-    uint32_t rank_plus_one;
+    uint64_t tid_plus_one;
 } NameCacheSlot;
 
-/* What a batch has been told of threads, so that it is not told again with every event. A reader keeps one
- * for each worker. */
+/* What a batch has been told of threads, so that it is not told again with every event.  */
 typedef struct {
     NameCacheSlot slots[NAME_CACHE_SLOTS];
 } NameCache;
@@ -102,7 +102,6 @@ typedef struct {
     KernelEvent *events;
     uint32_t count, capacity;
     GString *text;
-    GArray *types; /* of BatchType */
     NameCache *names;
     uint64_t lines; /* of a text file; places of problems count from the batch's first */
     struct {
@@ -112,14 +111,25 @@ typedef struct {
 
 void batch_reset(Batch *batch, NameCache *names);
 void batch_clear(Batch *batch);
-void batch_grow(Batch *batch);
+void batch_reserve(Batch *batch, uint32_t count);
 
-/* The record is not initialised, and lasts until the next one is added. */
-static inline KernelEvent *batch_add(Batch *batch)
+/* Member by member: a whole copy would go through the stack, and wait there for its own parts. */
+ALWAYS_INLINE void batch_add(Batch *batch, KernelEvent event)
 {
     if (G_UNLIKELY(batch->count == batch->capacity))
-        batch_grow(batch);
-    return &batch->events[batch->count++];
+        batch_reserve(batch, batch->count + 1);
+    KernelEvent *added = &batch->events[batch->count++];
+    added->time = event.time;
+    added->location_low = event.location_low;
+    added->tid = event.tid;
+    added->subject = event.subject;
+    added->value = event.value;
+    added->type = event.type;
+    added->cpu = event.cpu;
+    added->location_high = event.location_high;
+    added->op = event.op;
+    added->variant = event.variant;
+    added->context = event.context;
 }
 
 /* Adds a record that is not an event. */
@@ -132,32 +142,28 @@ void batch_add_loss(Batch *batch, int64_t time, uint16_t cpu, LossKind kind, uin
 uint32_t batch_add_text(Batch *batch, Text text);
 Text batch_text(const Batch *batch, uint32_t text);
 
-uint16_t batch_add_type(Batch *batch, Text name, Text system, Text buffer, uint32_t native_id);
-
 void batch_problem(Batch *batch, Problem problem, uint64_t place);
+void batch_add_problems(Batch *batch, const Batch *other);
 
-/* Whether the cache did not hold `words` for the thread; it does afterwards. */
-static inline bool batch_learns(Batch *batch, int32_t tid, NameRank rank, uint64_t first, uint64_t second)
+/* Whether the cache did not hold these words for the thread; it does afterwards. */
+ALWAYS_INLINE bool batch_learns(Batch *batch, int32_t tid, NameRank rank, uint64_t first, uint64_t second)
 {
     NameCacheSlot *slot = &batch->names->slots[((uint32_t)tid * 4 + rank) % NAME_CACHE_SLOTS];
-    if (G_LIKELY(!((slot->words[0] ^ first) | (slot->words[1] ^ second) | (uint32_t)(slot->tid ^ tid) |
-                   (slot->rank_plus_one ^ (rank + 1)))))
+    if (G_LIKELY(!((slot->words[0] ^ first) | (slot->words[1] ^ second) |
+                   (slot->tid_plus_one ^ ((uint64_t)tid + 1)))))
         return false;
-    *slot = (NameCacheSlot){{first, second}, tid, rank + 1};
+    *slot = (NameCacheSlot){{first, second}, (uint64_t)tid + 1};
     return true;
 }
 
-/* Names a thread as of the batch's last record. 16 bytes must be readable from name.start. The idle task's
- * name is left out, as it differs by CPU. */
-static inline void batch_name(Batch *batch, int32_t tid, NameRank rank, Text name)
+/* Whether a name is news to the batch. 16 bytes must be readable from name.start. */
+ALWAYS_INLINE bool batch_learns_name(Batch *batch, int32_t tid, NameRank rank, Text name)
 {
-    size_t length = text_length(name);
-    uint64_t words[2];
-    memcpy(words, name.start, sizeof words);
-    words[0] &= length >= 8 ? UINT64_MAX : ((uint64_t)1 << 8 * length) - 1;
-    words[1] &= length >= 16 ? UINT64_MAX : length <= 8 ? 0 : ((uint64_t)1 << 8 * (length - 8)) - 1;
-    if (batch_learns(batch, tid, rank, words[0], words[1]) && tid > 0) {
-        const KernelEvent *last = &batch->events[batch->count - 1];
-        batch_add_fact(batch, last->time, last->cpu, OP_NAME, rank, tid, batch_add_text(batch, name));
-    }
+    static const uint64_t ones_then_zeros[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    const char *mask = (const char *)ones_then_zeros + 16 - MIN(text_length(name), 16);
+    return batch_learns(batch, tid, rank, load_unsigned(name.start, 8, false) & load_unsigned(mask, 8, false),
+                        load_unsigned(name.start + 8, 8, false) & load_unsigned(mask + 8, 8, false));
 }
+
+/* Names a thread as of the batch's last record. */
+void batch_add_name(Batch *batch, int32_t tid, NameRank rank, Text name);

@@ -18,15 +18,14 @@ static uint32_t label_of(Kernel *kernel, Text category, Text name, int32_t numbe
     return builder_label(builder, category_id, builder_string(builder, name), number);
 }
 
-static uint32_t interrupt_label(Kernel *kernel, const MergedEvent *merged)
+static uint32_t interrupt_label(Kernel *kernel, const KernelEvent *event)
 {
     static const char *const categories[INTERRUPT_KINDS] = {"irq", "softirq", "vector", "ipi"};
     static const char *const softirqs[KNOWN_SOFTIRQS] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
                                                          "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
-    const KernelEvent *event = merged->event;
     Text category = text_of(categories[event->variant]);
     if (event->variant != INTERRUPT_SOFTIRQ)
-        return label_of(kernel, category, batch_text(merged->batch, event->value), event->subject);
+        return label_of(kernel, category, batch_text(kernel->batch, event->value), event->subject);
     if ((uint32_t)event->subject >= KNOWN_SOFTIRQS)
         return label_of(kernel, category, category, event->subject);
     uint32_t *label = &kernel->softirq_labels[event->subject];
@@ -55,9 +54,8 @@ void interrupts_abandon(Kernel *kernel, uint16_t cpu)
     abandon_down_to(kernel, &kernel->cpus[cpu], 0);
 }
 
-void interrupt_enter(Kernel *kernel, const MergedEvent *merged, uint32_t raw)
+void interrupt_enter(Kernel *kernel, const KernelEvent *event, uint32_t raw)
 {
-    const KernelEvent *event = merged->event;
     Builder *builder = kernel->builder;
     LiveCpu *cpu = &kernel->cpus[event->cpu];
     if (cpu->interrupt_track == NONE)
@@ -66,7 +64,7 @@ void interrupt_enter(Kernel *kernel, const MergedEvent *merged, uint32_t raw)
     /* No kind interrupts itself, and a softirq interrupts none. */
     abandon_down_to(kernel, cpu, event->variant == INTERRUPT_SOFTIRQ ? 0 : depth_of(cpu, event->variant));
     cpu->interrupts[cpu->interrupt_depth++] = event->variant;
-    slice_begin(builder, cpu->interrupt_track, kernel->now, interrupt_label(kernel, merged), raw);
+    slice_begin(builder, cpu->interrupt_track, kernel->now, interrupt_label(kernel, event), raw);
 }
 
 void interrupt_exit(Kernel *kernel, const KernelEvent *event)
@@ -88,12 +86,11 @@ static uint32_t syscall_track(Kernel *kernel, uint32_t thread, uint16_t cpu)
 }
 
 /* With both raw_syscalls and syscalls enabled, each call is entered and left twice. */
-void syscall_enter(Kernel *kernel, uint32_t thread, const MergedEvent *merged, uint32_t raw)
+void syscall_enter(Kernel *kernel, uint32_t thread, const KernelEvent *event, uint32_t raw)
 {
     Builder *builder = kernel->builder;
-    const KernelEvent *event = merged->event;
     uint32_t track = syscall_track(kernel, thread, event->cpu), open = slice_innermost(builder, track);
-    uint32_t label = label_of(kernel, TEXT("syscall"), batch_text(merged->batch, event->value), -1);
+    uint32_t label = label_of(kernel, TEXT("syscall"), batch_text(kernel->batch, event->value), -1);
     LiveThread *live = &kernel->threads[thread];
     bool is_raw = event->variant;
     if (open != NONE && !(is_raw ? live->in_raw_syscall : live->in_named_syscall)) {
@@ -139,14 +136,13 @@ static uint32_t abandon_deeper_than(Kernel *kernel, uint32_t track, int64_t dept
     return open;
 }
 
-void function_enter(Kernel *kernel, uint32_t thread, const MergedEvent *merged, uint32_t raw)
+void function_enter(Kernel *kernel, uint32_t thread, const KernelEvent *event, uint32_t raw)
 {
-    const KernelEvent *event = merged->event;
     uint32_t track = function_track(kernel, thread, event->cpu);
     if (!abandon_deeper_than(kernel, track, (int64_t)event->subject - 1))
         *outermost_depth(kernel, track) = event->subject;
     slice_begin(kernel->builder, track, kernel->now,
-                label_of(kernel, TEXT("function"), batch_text(merged->batch, event->value), -1), raw);
+                label_of(kernel, TEXT("function"), batch_text(kernel->batch, event->value), -1), raw);
 }
 
 void function_exit(Kernel *kernel, uint32_t thread, const KernelEvent *event)

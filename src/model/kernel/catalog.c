@@ -117,71 +117,74 @@ static uint32_t interrupt_name(Batch *batch, InterruptKind kind, Text event_name
     return batch_add_text(batch, kind == INTERRUPT_IRQ ? arguments[1].text : event_name);
 }
 
-bool kernel_interpret(Batch *batch, const Meaning *meaning, Text name, const Argument *arguments,
-                      SyscallNames *syscalls)
+/* An event about a thread that gives its name. The name is always passed on: the tid may be a new
+ * thread's, of the same name as the last. */
+static void add_task_event(Batch *batch, KernelEvent event, int32_t tid, Text name)
 {
-    KernelEvent *event = &batch->events[batch->count - 1];
+    event.subject = tid;
+    batch_add(batch, event);
+    batch_learns(batch, tid, NAME_NONE, UINT64_MAX, UINT64_MAX);
+    batch_learns_name(batch, tid, NAME_OWN, name);
+    batch_add_name(batch, tid, NAME_OWN, name);
+}
+
+bool kernel_add_event(Batch *batch, KernelEvent event, const Meaning *meaning, Text name,
+                      const Argument *arguments, SyscallNames *syscalls)
+{
     int32_t first = (int32_t)arguments[0].number, second = (int32_t)arguments[1].number;
-    event->variant = meaning->variant;
-    event->subject = first;
+    event.op = meaning->op;
+    event.variant = meaning->variant;
+    event.subject = first;
     switch (meaning->op) {
     case OP_SWITCH:
-        kernel_switch(batch, arguments[PREV_COMM].text, (int32_t)arguments[PREV_PID].number,
-                      arguments[PREV_PRIO].number, (State)arguments[PREV_STATE].number,
-                      arguments[NEXT_COMM].text, (int32_t)arguments[NEXT_PID].number,
-                      arguments[NEXT_PRIO].number);
+        kernel_add_switch(batch, event, arguments[PREV_COMM].text, (int32_t)arguments[PREV_PID].number,
+                          arguments[PREV_PRIO].number, (State)arguments[PREV_STATE].number,
+                          arguments[NEXT_COMM].text, (int32_t)arguments[NEXT_PID].number,
+                          arguments[NEXT_PRIO].number);
         return true;
     case OP_WAKE:
-        kernel_wake(batch, meaning->variant, arguments[WOKEN_COMM].text, second);
+        kernel_add_wake(batch, event, meaning->variant, arguments[WOKEN_COMM].text, second);
         return true;
+    case OP_CPU_IDLE:
+    case OP_CPU_FREQUENCY:
+        return kernel_add_cpu_state(batch, event, meaning->op, arguments[POWER_STATE].number,
+                                    arguments[POWER_CPU].number);
     case OP_NAME:
         /* Some kernels leave out the pid. It is the logging thread's, but for renames through /proc. */
-        batch_name(batch, second ? second : event->tid, NAME_OWN, arguments[0].text);
+        event.op = OP_NONE;
+        add_task_event(batch, event, second ? second : event.tid, arguments[0].text);
         return true;
     case OP_FORK:
     case OP_EXIT:
         if (meaning->variant == FORK_PROCESS && arguments[2].number & CLONE_THREAD_FLAG)
-            event->variant = FORK_THREAD;
-        event->op = meaning->op;
-        event->subject = second;
-        /* Always passed on: the tid may be a new thread's, of the same name as the last. */
-        batch_learns(batch, second, NAME_OWN, UINT64_MAX, UINT64_MAX);
-        batch_learns(batch, second, NAME_NONE, UINT64_MAX, UINT64_MAX);
-        batch_name(batch, second, NAME_OWN, arguments[0].text);
+            event.variant = FORK_THREAD;
+        add_task_event(batch, event, second, arguments[0].text);
         return true;
     case OP_MIGRATE:
-        if (!is_cpu(second) || !is_cpu(arguments[2].number))
-            return false;
-        event->value = (uint32_t)second << 16 | (uint32_t)arguments[2].number;
+        event.op = is_cpu(second) && is_cpu(arguments[2].number) ? OP_MIGRATE : OP_NONE;
+        event.value = (uint32_t)second << 16 | (uint16_t)arguments[2].number;
         break;
     case OP_EXEC:
-        event->value = (uint32_t)second;
-        break;
-    case OP_CPU_IDLE:
-    case OP_CPU_FREQUENCY:
-        if (!is_cpu(second))
-            return false;
-        event->subject = second;
-        event->value = (uint32_t)first;
+        event.value = (uint32_t)second;
         break;
     case OP_INTERRUPT_ENTER:
-        event->subject = meaning->variant == INTERRUPT_IPI ? -1 : first;
-        event->value = interrupt_name(batch, meaning->variant, name, arguments);
+        event.subject = meaning->variant == INTERRUPT_IPI ? -1 : first;
+        event.value = interrupt_name(batch, meaning->variant, name, arguments);
         break;
     case OP_SYSCALL_ENTER:
         text_take(&name, TEXT("sys_enter_"));
-        event->value = batch_add_text(batch, meaning->variant ? syscall_name(syscalls, first) : name);
+        event.value = batch_add_text(batch, meaning->variant ? syscall_name(syscalls, first) : name);
         break;
     case OP_FUNCTION_ENTER:
-        event->subject = second;
-        event->value = batch_add_text(batch, arguments[0].text);
+        event.subject = second;
+        event.value = batch_add_text(batch, arguments[0].text);
         break;
     case OP_MARKER:
-        event->value = batch_add_text(batch, arguments[0].text);
+        event.value = batch_add_text(batch, arguments[0].text);
         break;
     default:
         break;
     }
-    event->op = meaning->op;
-    return true;
+    batch_add(batch, event);
+    return event.op != OP_NONE;
 }

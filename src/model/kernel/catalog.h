@@ -10,6 +10,8 @@
 enum { PREV_COMM, PREV_PID, PREV_PRIO, PREV_STATE, NEXT_COMM, NEXT_PID, NEXT_PRIO };
 /* The fields of OP_WAKE. */
 enum { WOKEN_COMM, WOKEN_PID };
+/* The fields of OP_CPU_IDLE and OP_CPU_FREQUENCY. */
+enum { POWER_STATE, POWER_CPU };
 
 typedef struct {
     Op op;
@@ -36,30 +38,48 @@ typedef struct {
 uint32_t kernel_architecture(Text machine);
 void syscall_names_clear(SyscallNames *names);
 
-/* Completes the batch's last record, an event called `name`, from the values of meaning->fields. It may add
- * records. False if the values make no sense. PREV_STATE is given as a State. */
-bool kernel_interpret(Batch *batch, const Meaning *meaning, Text name, const Argument *arguments,
-                      SyscallNames *syscalls);
+/* Completes `event`, which is called `name`, from the values of meaning->fields, and adds it to the batch.
+ * False if the values make no sense; it is then added as it is. PREV_STATE is given as a State. */
+bool kernel_add_event(Batch *batch, KernelEvent event, const Meaning *meaning, Text name,
+                      const Argument *arguments, SyscallNames *syscalls);
 
-/* The two commonest events, for readers that have a quicker way to their fields. */
-static inline void kernel_switch(Batch *batch, Text prev_name, int32_t prev, int64_t prev_priority,
-                                 State state, Text next_name, int32_t next, int64_t next_priority)
+/* The same for the commonest events, for readers that have a quicker way to their fields. */
+
+ALWAYS_INLINE void kernel_add_switch(Batch *batch, KernelEvent event, Text prev_name, int32_t prev,
+                                     int64_t prev_priority, State state, Text next_name, int32_t next,
+                                     int64_t next_priority)
 {
-    KernelEvent *event = &batch->events[batch->count - 1];
-    event->op = OP_SWITCH;
-    event->variant = state;
-    event->tid = prev;
-    event->subject = next;
-    event->value = pack_priorities(prev_priority, next_priority);
-    batch_name(batch, prev, NAME_OWN, prev_name);
-    batch_name(batch, next, NAME_OWN, next_name);
+    bool prev_is_news = batch_learns_name(batch, prev, NAME_OWN, prev_name);
+    bool next_is_news = batch_learns_name(batch, next, NAME_OWN, next_name);
+    event.op = OP_SWITCH;
+    event.variant = state;
+    event.tid = prev;
+    event.subject = next;
+    event.value = pack_priorities(prev_priority, next_priority);
+    batch_add(batch, event);
+    if (prev_is_news)
+        batch_add_name(batch, prev, NAME_OWN, prev_name);
+    if (next_is_news)
+        batch_add_name(batch, next, NAME_OWN, next_name);
 }
 
-static inline void kernel_wake(Batch *batch, WakeKind kind, Text name, int32_t tid)
+ALWAYS_INLINE void kernel_add_wake(Batch *batch, KernelEvent event, WakeKind kind, Text name, int32_t tid)
 {
-    KernelEvent *event = &batch->events[batch->count - 1];
-    event->op = OP_WAKE;
-    event->variant = kind;
-    event->subject = tid;
-    batch_name(batch, tid, NAME_FROM_WAKER, name);
+    bool is_news = batch_learns_name(batch, tid, NAME_FROM_WAKER, name);
+    event.op = OP_WAKE;
+    event.variant = kind;
+    event.subject = tid;
+    batch_add(batch, event);
+    if (is_news)
+        batch_add_name(batch, tid, NAME_FROM_WAKER, name);
+}
+
+ALWAYS_INLINE bool kernel_add_cpu_state(Batch *batch, KernelEvent event, Op op, int64_t state, int64_t cpu)
+{
+    bool is_cpu = cpu >= 0 && cpu < MAX_CPUS;
+    event.op = is_cpu ? op : OP_NONE;
+    event.subject = (int32_t)cpu;
+    event.value = (uint32_t)state;
+    batch_add(batch, event);
+    return is_cpu;
 }

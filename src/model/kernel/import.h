@@ -1,8 +1,8 @@
 /* Turns a reader's kernel events into the model. */
 #pragma once
 
-#include "model/builder.h"
 #include "model/kernel/batch.h"
+#include "model/kernel/types.h"
 
 /* A stream is events in order of time, such as one CPU's buffer, cut into batches that can be decoded
  * independently. The cuts must not depend on the number of jobs; then neither does the result. */
@@ -13,6 +13,7 @@ typedef struct {
     bool (*decode)(void *reader, uint32_t stream, uint32_t index, Batch *batch, unsigned worker,
                    GError **error);
     void *reader;
+    TypeRegistry *types;
     const char *place_unit; /* of problems: "line" or "offset" */
     /* Lines of "tid name" for threads that no event names. */
     Text saved_names;

@@ -4,12 +4,14 @@
 
 #include <math.h>
 
-Kernel *kernel_new(Builder *builder)
+Kernel *kernel_new(Builder *builder, TypeRegistry *types)
 {
     Kernel *kernel = g_new0(Kernel, 1);
     kernel->builder = builder;
     kernel->trace = builder->trace;
     kernel->now = UNTIMED;
+    kernel->types = types;
+    kernel->trace_types = g_new0(uint16_t, MAX_EVENT_TYPES + 1);
     kernel->cpus = g_new(LiveCpu, MAX_CPUS);
     kernel->threads = builder_element(builder, &kernel->thread_storage, IDLE_THREAD, sizeof(LiveThread));
     kernel->by_small_tid = builder_element(builder, &kernel->small_tid_storage, 0, sizeof(uint32_t));
@@ -22,6 +24,7 @@ Kernel *kernel_new(Builder *builder)
 void kernel_free(Kernel *kernel)
 {
     g_free(kernel->cpus);
+    g_free(kernel->trace_types);
     bulk_free(&kernel->thread_storage);
     bulk_free(&kernel->small_tid_storage);
     bulk_free(&kernel->function_depths);
@@ -107,19 +110,19 @@ static void lose_events(Kernel *kernel, const KernelEvent *event)
     kernel->uncounted_losses += event->variant == LOSS_BY_KERNEL && !wide_value(event);
 }
 
-static COLD void apply_fact(Kernel *kernel, const MergedEvent *merged)
+static COLD void apply_fact(Kernel *kernel, const KernelEvent *event)
 {
-    const KernelEvent *event = merged->event;
     LiveCpu *cpu = live_cpu(kernel, event->cpu);
     switch (event->op) {
     case OP_NAME:
         task_name(kernel, task_of(kernel, event->subject), event->variant,
-                  batch_text(merged->batch, event->value));
+                  batch_text(kernel->batch, event->value));
         break;
     case OP_TGID:
         task_set_pid(kernel, task_of(kernel, event->subject), (int32_t)event->value);
         break;
     case OP_CURRENT:
+        cpu->last_confirmed = last_confirmed(cpu);
         cpu->logging = task_of(kernel, event->subject);
         cpu->logging_since = AFTER_TRACE;
         break;
@@ -132,9 +135,8 @@ static COLD void apply_fact(Kernel *kernel, const MergedEvent *merged)
     }
 }
 
-static void apply_uncommon(Kernel *kernel, uint32_t thread, const MergedEvent *merged, uint32_t raw)
+static void apply_uncommon(Kernel *kernel, uint32_t thread, const KernelEvent *event, uint32_t raw)
 {
-    const KernelEvent *event = merged->event;
     switch (event->op) {
     case OP_CPU_FREQUENCY:
         set_frequency(kernel, event);
@@ -155,86 +157,105 @@ static void apply_uncommon(Kernel *kernel, uint32_t thread, const MergedEvent *m
         task_free(kernel, event->subject);
         break;
     case OP_INTERRUPT_ENTER:
-        interrupt_enter(kernel, merged, raw);
+        interrupt_enter(kernel, event, raw);
         break;
     case OP_INTERRUPT_EXIT:
         interrupt_exit(kernel, event);
         break;
     case OP_SYSCALL_ENTER:
-        syscall_enter(kernel, thread, merged, raw);
+        syscall_enter(kernel, thread, event, raw);
         break;
     case OP_SYSCALL_EXIT:
         syscall_exit(kernel, thread, event->cpu);
         break;
     case OP_FUNCTION_ENTER:
-        function_enter(kernel, thread, merged, raw);
+        function_enter(kernel, thread, event, raw);
         break;
     case OP_FUNCTION_EXIT:
         function_exit(kernel, thread, event);
         break;
     default:
-        marker_apply(kernel, thread, event->cpu, batch_text(merged->batch, event->value), raw);
+        marker_apply(kernel, thread, event->cpu, batch_text(kernel->batch, event->value), raw);
     }
 }
 
-/* Enters the event in the table of events, for which there is room, and gives the thread that logged it. */
-static inline uint32_t record(Kernel *kernel, const MergedEvent *merged)
+/* Enters the events in their table, which has room, but for their threads. False if they are out of order. */
+static bool record_events(Kernel *kernel, const Batch *batch)
 {
-    const KernelEvent *event = merged->event;
-    Trace *trace = kernel->trace;
-    int64_t now = kernel->now;
-    LiveCpu *cpu = live_cpu(kernel, event->cpu);
-    uint32_t thread = event->tid != TID_AS_BEFORE ? task_of(kernel, event->tid)
-                      : cpu->logging != NONE      ? cpu->logging
-                                                  : task_of(kernel, -1);
-    if (G_UNLIKELY(cpu->open_gap != NONE)) {
-        trace->gaps.end[cpu->open_gap] = now;
-        cpu->open_gap = NONE;
+    Builder *builder = kernel->builder;
+    const Events events = kernel->trace->events;
+    uint32_t row = events.table.count;
+    int64_t now = kernel->now, epoch_base = builder->epoch_base;
+    uint16_t *trace_types = kernel->trace_types;
+    for (const KernelEvent *next = batch->events, *end = next + batch->count; next < end; next++) {
+        const KernelEvent event = *next;
+        if (G_UNLIKELY(event.time < now && event.time != UNTIMED))
+            return false;
+        now = MAX(now, event.time);
+        if (G_UNLIKELY(event.type == NOT_AN_EVENT))
+            continue;
+        if (G_UNLIKELY(!trace_types[event.type]))
+            trace_types[event.type] = type_registry_publish(kernel->types, event.type, builder) + 1;
+        uint16_t type = trace_types[event.type] - 1;
+        if (G_UNLIKELY(now - (uint32_t)now != epoch_base)) {
+            if (now == UNTIMED)
+                now = kernel->now = 0;
+            builder_add_epoch(builder, row, now);
+            builder_cover(builder, now);
+            epoch_base = builder->epoch_base;
+        }
+        events.time_low[row] = (uint32_t)now;
+        events.type[row] = type;
+        events.cpu[row] = event.cpu;
+        events.location_low[row] = event.location_low;
+        /* Left alone, the column stays pages of zeros that take no memory. */
+        if (event.location_high)
+            events.location_high[row] = event.location_high;
+        row++;
     }
-    cpu->last_confirmed = thread == cpu->running ? now : cpu->last_confirmed;
-    cpu->logging_since = thread == cpu->logging ? MIN(cpu->logging_since, now) : now;
-    cpu->logging = thread;
-    cpu->last_event = now;
-    cpu->event_count++;
+    kernel->trace->events.table.count = row;
+    return true;
+}
 
-    if (G_UNLIKELY(now - (uint32_t)now != kernel->builder->epoch_base))
-        builder_add_epoch(kernel->builder, now);
-    uint16_t type = g_array_index(merged->batch->types, BatchType, event->type).trace_type;
-    trace->event_types.count[type]++;
-    Events *events = &trace->events;
-    uint32_t row = events->table.count++;
-    events->time_low[row] = (uint32_t)now;
-    events->thread[row] = thread;
-    events->type[row] = type;
-    events->cpu[row] = event->cpu;
-    events->location_low[row] = event->location_low;
-    /* Left alone, the column stays pages of zeros that take no memory. */
-    if (event->location_high)
-        events->location_high[row] = event->location_high;
+/* Gives the thread that logged the event, and notes it as a sign of life on its CPU. */
+static inline uint32_t observe(Kernel *kernel, const KernelEvent *event, int64_t now)
+{
+    LiveCpu *cpu = live_cpu(kernel, event->cpu);
+    uint32_t thread = G_LIKELY(event->tid != TID_AS_BEFORE) ? task_of(kernel, event->tid)
+                      : cpu->logging != NONE                ? cpu->logging
+                                                            : task_of(kernel, -1);
+    if (G_UNLIKELY(thread != cpu->logging || thread != cpu->running)) {
+        if (cpu->open_gap != NONE)
+            kernel->trace->gaps.end[cpu->open_gap] = now;
+        cpu->open_gap = NONE;
+        cpu->last_confirmed = last_confirmed(cpu);
+        cpu->logging_since = thread == cpu->logging ? MIN(cpu->logging_since, now) : now;
+        cpu->logging = thread;
+    }
+    cpu->last_event = now;
     return thread;
 }
 
-bool kernel_apply(Kernel *kernel, const MergedEvent *events, uint32_t count)
+bool kernel_apply(Kernel *kernel, const Batch *batch)
 {
     Builder *builder = kernel->builder;
     Table *table = &kernel->trace->events.table;
-    if (builder->error || !table_reserve(table, (uint64_t)table->count + count, &builder->error))
+    uint32_t row = table->count;
+    if (!batch->count || builder->error ||
+        !table_reserve(table, (uint64_t)row + batch->count, &builder->error))
         return true;
-    for (const MergedEvent *merged = events; merged < events + count; merged++) {
-        const KernelEvent *event = merged->event;
-        if (G_LIKELY(event->time >= kernel->now))
-            kernel->now = event->time;
-        else if (event->time != UNTIMED)
-            return false;
+    if (!record_events(kernel, batch))
+        return false;
+    uint32_t *threads = kernel->trace->events.thread;
+    int64_t now = kernel->now;
+    kernel->batch = batch;
+    for (const KernelEvent *event = batch->events, *end = event + batch->count; event < end; event++) {
+        kernel->now = now = MAX(now, event->time);
         if (G_UNLIKELY(event->type == NOT_AN_EVENT)) {
-            apply_fact(kernel, merged);
+            apply_fact(kernel, event);
             continue;
         }
-        if (G_UNLIKELY(!table->count)) {
-            kernel->now = kernel->now == UNTIMED ? 0 : kernel->now;
-            builder_cover(builder, kernel->now);
-        }
-        uint32_t thread = record(kernel, merged);
+        uint32_t thread = threads[row++] = observe(kernel, event, now);
         if (event->op == OP_SWITCH)
             scheduler_switch(kernel, thread, event);
         else if (event->op == OP_WAKE)
@@ -242,7 +263,7 @@ bool kernel_apply(Kernel *kernel, const MergedEvent *events, uint32_t count)
         else if (event->op == OP_CPU_IDLE)
             set_idle_state(kernel, event);
         else if (event->op != OP_NONE)
-            apply_uncommon(kernel, thread, merged, table->count - 1);
+            apply_uncommon(kernel, thread, event, row - 1);
     }
     return true;
 }
@@ -253,10 +274,9 @@ void kernel_finish(Kernel *kernel, Text saved_names, uint64_t lost_events)
     Trace *trace = kernel->trace;
     if (builder->error)
         return;
-    for (uint32_t cpu = 0; cpu < kernel->cpu_count; cpu++) {
-        trace->cpus.event_count[cpu] = kernel->cpus[cpu].event_count;
-        if (kernel->cpus[cpu].event_count)
-            builder_cover(builder, kernel->cpus[cpu].last_event);
+    for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++) {
+        trace->cpus.last_event[cpu] = live_cpu(kernel, cpu)->last_event;
+        trace->end = MAX(trace->end, trace->cpus.last_event[cpu]);
     }
     for (uint32_t gap = 0; gap < COUNT(trace->gaps); gap++) {
         trace->gaps.start[gap] = MAX(trace->gaps.start[gap], trace->start);

@@ -1,8 +1,8 @@
 /* What is known of the traced kernel at the current moment of an import. Private to this folder. */
 #pragma once
 
-#include "model/builder.h"
 #include "model/kernel/batch.h"
+#include "model/kernel/types.h"
 
 typedef struct {
     int64_t since; /* of `state` */
@@ -21,15 +21,21 @@ typedef struct {
     uint32_t running;       /* by the last switch; NONE if not known */
     uint32_t logging;       /* the thread of the last event, or NONE */
     int64_t logging_since;  /* the first of its unbroken series of events */
-    int64_t last_confirmed; /* the last event of `running` */
+    int64_t last_confirmed; /* the last event of `running`, if another thread has logged since */
     int64_t last_event;
     uint32_t doubtful_row; /* of States: `running` has since been switched in elsewhere. Or NONE. */
     uint32_t open_gap;     /* of Gaps, or NONE */
-    uint32_t event_count;
+
     bool has_missed_switches;
     uint8_t interrupt_depth, interrupts[INTERRUPT_KINDS];
     uint32_t interrupt_track, idle_track; /* NONE until used */
 } LiveCpu;
+
+/* The last moment at which the running thread is known to have been on the CPU. */
+static inline int64_t last_confirmed(const LiveCpu *cpu)
+{
+    return cpu->logging == cpu->running ? cpu->last_event : cpu->last_confirmed;
+}
 
 #define KNOWN_SOFTIRQS 10
 
@@ -37,6 +43,9 @@ typedef struct {
     Builder *builder;
     Trace *trace;
     int64_t now;
+    const Batch *batch; /* that is being applied */
+    TypeRegistry *types;
+    uint16_t *trace_types; /* by the registry's number: the trace's, plus one */
 
     LiveCpu *cpus; /* MAX_CPUS, of which cpu_count are in use */
     uint32_t cpu_count;
@@ -54,19 +63,14 @@ typedef struct {
     bool has_missed_switches;
 } Kernel;
 
-typedef struct {
-    const KernelEvent *event;
-    const Batch *batch;
-} MergedEvent;
-
 /* kernel.c: the dispatch */
 
-Kernel *kernel_new(Builder *builder);
+Kernel *kernel_new(Builder *builder, TypeRegistry *types);
 void kernel_free(Kernel *kernel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kernel, kernel_free)
 
 /* False if an event is earlier than one before it. */
-bool kernel_apply(Kernel *kernel, const MergedEvent *events, uint32_t count);
+bool kernel_apply(Kernel *kernel, const Batch *batch);
 void kernel_finish(Kernel *kernel, Text saved_names, uint64_t lost_events);
 
 /* tasks.c: which thread a tid is */
@@ -113,12 +117,12 @@ void scheduler_finish(Kernel *kernel);
 
 /* calls.c: interrupts, system calls and functions. `raw` is the row of Events. */
 
-void interrupt_enter(Kernel *kernel, const MergedEvent *merged, uint32_t raw);
+void interrupt_enter(Kernel *kernel, const KernelEvent *event, uint32_t raw);
 void interrupt_exit(Kernel *kernel, const KernelEvent *event);
 void interrupts_abandon(Kernel *kernel, uint16_t cpu);
-void syscall_enter(Kernel *kernel, uint32_t thread, const MergedEvent *merged, uint32_t raw);
+void syscall_enter(Kernel *kernel, uint32_t thread, const KernelEvent *event, uint32_t raw);
 void syscall_exit(Kernel *kernel, uint32_t thread, uint16_t cpu);
-void function_enter(Kernel *kernel, uint32_t thread, const MergedEvent *merged, uint32_t raw);
+void function_enter(Kernel *kernel, uint32_t thread, const KernelEvent *event, uint32_t raw);
 void function_exit(Kernel *kernel, uint32_t thread, const KernelEvent *event);
 void function_end_leaf(Kernel *kernel, uint32_t thread, uint16_t cpu, int64_t duration);
 

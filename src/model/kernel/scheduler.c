@@ -53,12 +53,12 @@ static void cut_run(Kernel *kernel, uint16_t number)
     uint32_t thread = cpu->running;
     if (thread == NONE)
         return;
-    add_run(kernel, number, cpu->last_confirmed, NONE, 0, RUN_START_UNSEEN);
+    int64_t end = last_confirmed(cpu);
+    add_run(kernel, number, end, NONE, 0, RUN_START_UNSEEN);
     if (cpu->doubtful_row != NONE) {
         forget_row(kernel, cpu->doubtful_row);
     } else if (runs_on(kernel, thread, number)) {
-        scheduler_set_state(kernel, thread, MAX(cpu->last_confirmed, kernel->threads[thread].since),
-                            STATE_UNKNOWN, number);
+        scheduler_set_state(kernel, thread, MAX(end, kernel->threads[thread].since), STATE_UNKNOWN, number);
     }
     cpu->doubtful_row = NONE;
 }
@@ -145,7 +145,7 @@ inline void scheduler_switch(Kernel *kernel, uint32_t previous, const KernelEven
         enter(kernel, next, event->cpu, kernel->now, STATE_RUNNING);
     add_run(kernel, event->cpu, kernel->now, next, (int16_t)event->value, 0);
     cpu->logging = next;
-    cpu->logging_since = cpu->last_confirmed = kernel->now;
+    cpu->logging_since = kernel->now;
 }
 
 /* Only an interrupt wakes a thread while a CPU is idle. */

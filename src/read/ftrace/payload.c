@@ -152,6 +152,11 @@ inline bool ftrace_parse_wakeup(Text payload, Text *name, int64_t *tid)
     return true;
 }
 
+inline bool ftrace_parse_cpu_state(Text payload, int64_t *state, int64_t *cpu)
+{
+    return take_integer(&payload, TEXT("state="), state) && take_integer(&payload, TEXT(" cpu_id="), cpu);
+}
+
 static void add_text(Fields *fields, Text name, Text text)
 {
     fields_add(fields, (Field){name, FIELD_TEXT, 0, text});

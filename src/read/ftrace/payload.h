@@ -16,6 +16,8 @@ bool ftrace_parse_switch(Text payload, SwitchText *parsed);
 /* Only the thread that is woken. */
 bool ftrace_parse_wakeup(Text payload, Text *name, int64_t *tid);
 
+bool ftrace_parse_cpu_state(Text payload, int64_t *state, int64_t *cpu);
+
 /* Fields get the names that they have in the kernel's formats. `meaning` may be NULL. A leaf call of
  * function_graph also has "duration", in nanoseconds. */
 void ftrace_parse_fields(const Meaning *meaning, Text payload, Fields *fields);

@@ -11,26 +11,29 @@
 
 #define CHUNK_SIZE ((size_t)512 << 10)
 
-/* More than twice the events that a chunk can hold, so that the table never fills. */
-#define TYPE_SLOTS 65536
+#define TYPE_SLOTS 4096
 
+/* A name as lines give it, and what it stands for. */
 typedef struct {
-    Text name, buffer;
+    Text name, buffer; /* copies; name.start is NULL in an empty slot */
     NameForm form;
+    Op op;
     const Meaning *meaning;
-    uint16_t slot;
+    uint16_t number;
 } LineType;
 
 typedef struct {
     Bulk buffer;
-    GArray *types;        /* of LineType, numbered as the batch's are */
-    uint16_t *type_slots; /* a hash table of type + 1 */
+    LineType *types; /* a hash table, emptied when it is half full */
+    unsigned type_count;
+    GStringChunk *names;
     Fields fields;
     SyscallNames syscalls;
 } Worker;
 
 typedef struct {
     const Source *source;
+    TypeRegistry *types;
     Worker *workers;
     atomic_bool is_in_ticks;
 } Reader;
@@ -43,29 +46,55 @@ static bool detect(Text head)
     return false;
 }
 
-static COLD uint16_t add_type(Worker *worker, Batch *batch, const Line *line, uint16_t slot)
+static Text keep(Worker *worker, Text text)
+{
+    return text_sized(g_string_chunk_insert_len(worker->names, text.start, (gssize)text_length(text)),
+                      text_length(text));
+}
+
+static COLD const LineType *add_type(const Reader *reader, Worker *worker, const Line *line, LineType *slot)
 {
     static const char *const prefixes[] = {"", "sys_enter_", "sys_exit_"};
     g_autofree char *name = g_strdup_printf("%s%.*s", prefixes[line->form], TEXT_ARGS(line->name));
-    LineType type = {line->name, line->buffer, line->form, kernel_meaning(TEXT(""), text_of(name)), slot};
-    g_array_append_val(worker->types, type);
-    worker->type_slots[slot] = (uint16_t)worker->types->len;
-    return batch_add_type(batch, text_of(name), TEXT(""), line->buffer, 0);
+    const Meaning *meaning = kernel_meaning(TEXT(""), text_of(name));
+    if (++worker->type_count == TYPE_SLOTS / 2) {
+        memset(worker->types, 0, TYPE_SLOTS * sizeof(LineType));
+        g_string_chunk_clear(worker->names);
+        worker->type_count = 1;
+    }
+    *slot = (LineType){keep(worker, line->name),
+                       keep(worker, line->buffer),
+                       line->form,
+                       meaning ? meaning->op : OP_NONE,
+                       meaning,
+                       type_registry_get(reader->types, text_of(name), TEXT(""), line->buffer, 0)};
+    return slot;
 }
 
-static inline uint16_t type_of(Worker *worker, Batch *batch, const Line *line)
+/* Names of 8 to 16 bytes, as the commonest are, compare without a call. */
+static inline bool same_name(Text name, Text other)
+{
+    size_t length = text_length(name);
+    if (length != text_length(other) || length - 8 > 8)
+        return text_equals(name, other);
+    return !((load_unsigned(name.start, 8, false) ^ load_unsigned(other.start, 8, false)) |
+             (load_unsigned(name.end - 8, 8, false) ^ load_unsigned(other.end - 8, 8, false)));
+}
+
+static inline const LineType *type_of(const Reader *reader, Worker *worker, const Line *line)
 {
     size_t length = text_length(line->name);
     uint64_t hash = length < 8 ? text_hash(line->name)
                                : (load_unsigned(line->name.start, 8, false) * 31 + length) ^
                                      load_unsigned(line->name.end - 8, 8, false);
-    for (uint16_t slot = (uint16_t)(hash * 0x9e3779b97f4a7c15U >> 48);; slot++) {
-        if (!worker->type_slots[slot])
-            return add_type(worker, batch, line, slot);
-        const LineType *type = &g_array_index(worker->types, LineType, worker->type_slots[slot] - 1);
-        if (text_equals(type->name, line->name) && type->form == line->form &&
-            text_equals(type->buffer, line->buffer))
-            return worker->type_slots[slot] - 1;
+    for (uint64_t slot = hash * 0x9e3779b97f4a7c15U >> 48;; slot++) {
+        LineType *type = &worker->types[slot % TYPE_SLOTS];
+        if (!type->name.start)
+            return add_type(reader, worker, line, type);
+        if (same_name(type->name, line->name) && type->form == line->form &&
+            (text_is_empty(type->buffer) ? text_is_empty(line->buffer)
+                                         : text_equals(type->buffer, line->buffer)))
+            return type;
     }
 }
 
@@ -80,13 +109,11 @@ static inline Context context_of(Text flags)
                                                                                           : CONTEXT_TASK;
 }
 
-static bool interpret_by_fields(Worker *worker, Batch *batch, const Meaning *meaning, const Line *line)
+static bool fetch_arguments(Fields *fields, const Meaning *meaning, Text payload, Argument *arguments)
 {
-    Argument arguments[MEANING_FIELDS] = {0};
-    Fields *fields = &worker->fields;
     fields->count = 0;
     if (*meaning->kinds)
-        ftrace_parse_fields(meaning, line->payload, fields);
+        ftrace_parse_fields(meaning, payload, fields);
     for (size_t i = 0; meaning->kinds[i]; i++) {
         const Field *field = fields_find(fields, text_of(meaning->fields[i]));
         if (field && (meaning->kinds[i] != 'n' || field->type != FIELD_TEXT))
@@ -94,54 +121,73 @@ static bool interpret_by_fields(Worker *worker, Batch *batch, const Meaning *mea
         else if (meaning->kinds[i] != 'N')
             return false;
     }
-    const BatchType *type = &g_array_index(batch->types, BatchType, batch->events[batch->count - 1].type);
-    /* The batch's text may move while the event is interpreted. */
-    char name[64];
-    g_strlcpy(name, batch_text(batch, type->name).start, sizeof name);
-    if (!kernel_interpret(batch, meaning, text_of(name), arguments, &worker->syscalls))
+    return true;
+}
+
+static bool add_by_fields(Worker *worker, Batch *batch, const KernelEvent *event, const LineType *type,
+                          const Line *line)
+{
+    Argument arguments[MEANING_FIELDS];
+    arguments[0].number = arguments[1].number = 0;
+    if (type->meaning->op == OP_SWITCH ||
+        !fetch_arguments(&worker->fields, type->meaning, line->payload, arguments)) {
+        batch_add(batch, *event);
         return false;
-    const Field *duration = meaning->op == OP_FUNCTION_ENTER ? fields_find(fields, TEXT("duration")) : NULL;
+    }
+    if (!kernel_add_event(batch, *event, type->meaning, line->name, arguments, &worker->syscalls))
+        return false;
+    const Field *duration =
+        type->meaning->op == OP_FUNCTION_ENTER ? fields_find(&worker->fields, TEXT("duration")) : NULL;
     if (duration)
         batch_add_fact(batch, line->time, line->cpu, OP_FUNCTION_LEAF_END, 0,
                        (int32_t)(duration->number >> 32), (uint32_t)duration->number);
     return true;
 }
 
-static inline bool interpret(Worker *worker, Batch *batch, const Meaning *meaning, const Line *line)
+/* False if the event is not as its meaning needs it. It is added all the same. */
+ALWAYS_INLINE bool add_interpreted(Worker *worker, Batch *batch, KernelEvent event, const LineType *type,
+                                   const Line *line)
 {
     SwitchText parsed;
     Text name;
-    int64_t tid;
-    if (meaning->op == OP_SWITCH) {
-        if (!ftrace_parse_switch(line->payload, &parsed))
-            return false;
-        kernel_switch(batch, parsed.prev_name, (int32_t)parsed.prev, parsed.prev_priority, parsed.state,
-                      parsed.next_name, (int32_t)parsed.next, parsed.next_priority);
-        return true;
+    int64_t first, second;
+    if (type->op == OP_SWITCH && ftrace_parse_switch(line->payload, &parsed)) {
+        kernel_add_switch(batch, event, parsed.prev_name, (int32_t)parsed.prev, parsed.prev_priority,
+                          parsed.state, parsed.next_name, (int32_t)parsed.next, parsed.next_priority);
+    } else if (type->op == OP_WAKE && ftrace_parse_wakeup(line->payload, &name, &first)) {
+        kernel_add_wake(batch, event, type->meaning->variant, name, (int32_t)first);
+    } else if (type->op == OP_CPU_IDLE && ftrace_parse_cpu_state(line->payload, &first, &second)) {
+        return kernel_add_cpu_state(batch, event, type->op, first, second);
+    } else if (type->meaning) {
+        KernelEvent copy = event; /* so that `event` can stay in registers */
+        return add_by_fields(worker, batch, &copy, type, line);
+    } else {
+        batch_add(batch, event);
     }
-    if (meaning->op == OP_WAKE && ftrace_parse_wakeup(line->payload, &name, &tid)) {
-        kernel_wake(batch, meaning->variant, name, (int32_t)tid);
-        return true;
-    }
-    return interpret_by_fields(worker, batch, meaning, line);
+    return true;
 }
 
-static inline void add_event(Worker *worker, Batch *batch, const Line *line, uint64_t location)
+static inline void add_event(const Reader *reader, Worker *worker, Batch *batch, const Line *line,
+                             uint64_t location)
 {
     /* systrace ends its text with a made-up marker at time 0, which is not when the trace starts. */
     int64_t time = G_UNLIKELY(!line->time) && text_equals(line->task, TEXT("dummy")) ? UNTIMED : line->time;
     if (line->tgid && batch_learns(batch, line->tid, NAME_NONE, (uint64_t)line->tgid, 0))
         batch_add_fact(batch, time, line->cpu, OP_TGID, 0, line->tid, (uint32_t)line->tgid);
-    uint16_t type = type_of(worker, batch, line);
-    KernelEvent *event = batch_add(batch);
-    *event = (KernelEvent){
-        .time = time, .tid = line->tid, .type = type, .cpu = line->cpu, .context = context_of(line->flags)};
-    kernel_event_locate(event, location);
-    const Meaning *meaning = g_array_index(worker->types, LineType, type).meaning;
-    if (meaning && !interpret(worker, batch, meaning, line))
+    const LineType *type = type_of(reader, worker, line);
+    KernelEvent event = {.time = time,
+                         .tid = line->tid,
+                         .type = type->number,
+                         .cpu = line->cpu,
+                         .context = context_of(line->flags)};
+    kernel_event_locate(&event, location);
+
+    bool name_is_news =
+        type->op != OP_SWITCH && batch_learns_name(batch, line->tid, NAME_FROM_TABLE, line->task);
+    if (!add_interpreted(worker, batch, event, type, line))
         batch_problem(batch, PROBLEM_MALFORMED_EVENTS, batch->lines);
-    if (line->tid > 0 && !(meaning && meaning->op == OP_SWITCH))
-        batch_name(batch, line->tid, NAME_FROM_TABLE, line->task);
+    if (name_is_news)
+        batch_add_name(batch, line->tid, NAME_FROM_TABLE, line->task);
 }
 
 static COLD void add_notice(Batch *batch, Text text, bool is_preamble)
@@ -155,17 +201,6 @@ static COLD void add_notice(Batch *batch, Text text, bool is_preamble)
         batch_problem(batch, PROBLEM_UNRECOGNISED_LINES, batch->lines);
 }
 
-static void reset_types(Worker *worker)
-{
-    if (!worker->types) {
-        worker->types = g_array_new(false, false, sizeof(LineType));
-        worker->type_slots = g_new0(uint16_t, TYPE_SLOTS);
-    }
-    for (guint i = 0; i < worker->types->len; i++)
-        worker->type_slots[g_array_index(worker->types, LineType, i).slot] = 0;
-    g_array_set_size(worker->types, 0);
-}
-
 static bool decode_chunk(void *context, uint32_t stream, uint32_t index, Batch *batch, unsigned worker_index,
                          GError **error)
 {
@@ -174,14 +209,18 @@ static bool decode_chunk(void *context, uint32_t stream, uint32_t index, Batch *
     Chunk chunk;
     if (!chunk_read(reader->source, CHUNK_SIZE, index, &worker->buffer, &chunk, error))
         return false;
-    reset_types(worker);
+    if (!worker->types) {
+        worker->types = g_new0(LineType, TYPE_SLOTS);
+        worker->names = g_string_chunk_new(4096);
+    }
     bool is_in_ticks = false;
     for (Text rest = chunk.lines; !text_is_empty(rest);) {
         Text text = text_trim_end(ftrace_unescape(take_line(&rest)));
         Line line;
         batch->lines++;
-        if (G_LIKELY(ftrace_parse_line(text, &line) && worker->types->len < TYPE_SLOTS / 2)) {
-            add_event(worker, batch, &line, chunk.offset + (uint64_t)(text.start - chunk.lines.start));
+        if (G_LIKELY(ftrace_parse_line(text, &line))) {
+            add_event(reader, worker, batch, &line,
+                      chunk.offset + (uint64_t)(text.start - chunk.lines.start));
             is_in_ticks |= line.is_in_ticks;
         } else {
             add_notice(batch, text, index == 0 && batch->count == 0);
@@ -222,21 +261,18 @@ static bool import_lines(Builder *builder, const Header *header, GError **error)
 {
     const Trace *trace = builder->trace;
     g_autofree Worker *workers = g_new0(Worker, trace->jobs);
-    Reader reader = {.source = trace->source, .workers = workers};
+    g_autoptr(TypeRegistry) types = type_registry_new();
+    Reader reader = {.source = trace->source, .types = types, .workers = workers};
     uint32_t chunks = chunk_count(trace->source, CHUNK_SIZE);
-    KernelFeed feed = {1,
-                       &chunks,
-                       decode_chunk,
-                       &reader,
-                       "line",
-                       TEXT(""),
-                       header->written > header->kept ? header->written - header->kept : 0};
+    KernelFeed feed = {
+        1,     &chunks, decode_chunk, &reader,
+        types, "line",  TEXT(""),     header->written > header->kept ? header->written - header->kept : 0};
     bool ok = kernel_import(builder, &feed, error);
     builder_problem(builder, PROBLEM_CLOCK_IN_TICKS, reader.is_in_ticks);
     for (Worker *worker = workers; worker < workers + trace->jobs; worker++) {
         bulk_free(&worker->buffer);
-        g_clear_pointer(&worker->types, g_array_unref);
-        g_free(worker->type_slots);
+        g_clear_pointer(&worker->names, g_string_chunk_free);
+        g_free(worker->types);
         syscall_names_clear(&worker->syscalls);
     }
     return ok;

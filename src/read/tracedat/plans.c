@@ -41,17 +41,33 @@ static bool place_field(Plan *plan, const struct tep_format_field *field, FieldP
     return true;
 }
 
+static void place_common_field(Plan *plan, struct tep_event *event, const char *name, uint32_t size,
+                               uint32_t *offset)
+{
+    FieldPlace place;
+    if (place_field(plan, tep_find_common_field(event, name), &place) && place.size == size)
+        *offset = place.offset;
+}
+
 static void place_fields(Plan *plan, struct tep_event *event)
 {
     const Meaning *meaning = kernel_meaning(plan->system, plan->name);
-    place_field(plan, tep_find_common_field(event, "common_pid"), &plan->pid);
-    place_field(plan, tep_find_common_field(event, "common_flags"), &plan->flags);
-    for (size_t i = 0; meaning && meaning->kinds[i]; i++)
-        if (!place_field(plan, tep_find_field(event, meaning->fields[i]), &plan->fields[i]) &&
-            meaning->kinds[i] != 'N')
-            plan->lacks_fields = true;
-    plan->meaning = plan->lacks_fields ? NULL : meaning;
-    if (plan->meaning && meaning->op == OP_SWITCH)
+    place_common_field(plan, event, "common_pid", 4, &plan->pid_offset);
+    place_common_field(plan, event, "common_flags", 1, &plan->flags_offset);
+    plan->is_plain = true;
+    for (size_t i = 0; meaning && meaning->kinds[i]; i++) {
+        FieldPlace *place = &plan->fields[i];
+        plan->lacks_fields |=
+            !place_field(plan, tep_find_field(event, meaning->fields[i]), place) && meaning->kinds[i] != 'N';
+        plan->is_plain &= meaning->kinds[i] == 's' ? !place->is_dynamic && place->size == PLAIN_NAME_SIZE
+                                                   : place->size >= 4;
+    }
+    if (!meaning || plan->lacks_fields)
+        return;
+    plan->meaning = meaning;
+    plan->op = meaning->op;
+    plan->variant = meaning->variant;
+    if (meaning->op == OP_SWITCH)
         formats_map_states(event, plan->prev_states = g_malloc(PREV_STATE_VALUES));
 }
 
@@ -66,8 +82,8 @@ static Plan *make_plan(Plans *plans, uint16_t id)
         .name = text_is_empty(format.name) ? TEXT("unknown") : format.name,
         .has_format = event != NULL,
         .min_size = 8,
-        .pid = {.offset = 4, .size = 4, .unused_bits = 32, .is_signed = true},
-        .flags = {.offset = 2, .size = 1, .unused_bits = 56},
+        .pid_offset = 4,
+        .flags_offset = 2,
     };
     if (event)
         place_fields(plan, event);

@@ -5,14 +5,19 @@
 #include "read/tracedat/formats.h"
 #include "read/tracedat/record.h"
 
+#define PLAIN_NAME_SIZE 16
+
 typedef struct {
-    Text system, name;
+    uint32_t min_size; /* of an event that holds all the fields below */
+    uint32_t pid_offset, flags_offset;
+    uint8_t op, variant; /* of `meaning` */
+    bool is_plain; /* every number has at least 32 bits, and every string is an array of PLAIN_NAME_SIZE */
     bool has_format;
-    bool lacks_fields;      /* it should mean something, but its format is not as expected */
-    const Meaning *meaning; /* NULL if it is only listed */
-    uint32_t min_size;      /* of an event that holds all the fields below */
-    FieldPlace pid, flags, fields[MEANING_FIELDS];
+    bool lacks_fields; /* it should mean something, but its format is not as expected */
+    FieldPlace fields[MEANING_FIELDS];
     uint8_t *prev_states;
+    const Meaning *meaning; /* NULL if it is only listed */
+    Text system, name;
 } Plan;
 
 typedef struct Plans Plans;

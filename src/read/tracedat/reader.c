@@ -23,14 +23,15 @@
 #define TIME_STAMP_HIGH_BITS ((uint64_t)0xf8 << 56)
 
 typedef struct {
-    const Plan *plan;
-    uint16_t id;
-} LocalType;
+    const Plan *plan; /* NULL until it has been met */
+    uint16_t type;
+} KnownId;
 
 typedef struct {
     BlockBuffer blocks;
-    uint16_t *type_of_id; /* the batch's type + 1 */
-    GArray *types;        /* of LocalType */
+    KnownId *by_id;
+    GArray *ids_met; /* of uint16_t */
+    uint32_t buffer; /* that the types in by_id are of */
     SyscallNames syscalls;
 } Worker;
 
@@ -39,6 +40,7 @@ typedef struct {
     const DatLayout *layout;
     Formats *formats;
     Plans *plans;
+    TypeRegistry *types;
     char **buffer_names;        /* by stream: the trace's strings move while it is built */
     uint32_t *blocks_per_batch; /* by stream */
     Worker *workers;
@@ -67,21 +69,18 @@ static COLD void note_problem(const Decoding *decoding, Problem problem, const c
                   decoding->file_offset + (decoding->is_compressed ? 0 : (uint64_t)(at - decoding->block)));
 }
 
-static COLD uint16_t add_type(const Decoding *decoding, uint16_t id)
+static COLD void meet_id(const Decoding *decoding, uint16_t id)
 {
     Worker *worker = decoding->worker;
-    LocalType type = {plans_get(decoding->reader->plans, id), id};
-    /* Damaged data could use up every type; events without a format share one. */
-    for (guint i = 0; !type.plan->has_format && i < worker->types->len; i++)
-        if (!g_array_index(worker->types, LocalType, i).plan->has_format)
-            return (uint16_t)(i + 1);
-    g_array_append_val(worker->types, type);
-    batch_add_type(decoding->batch, type.plan->name, type.plan->system, text_of(decoding->buffer_name),
-                   type.plan->has_format ? id : NONE);
-    return worker->type_of_id[id] = (uint16_t)worker->types->len;
+    const Plan *plan = plans_get(decoding->reader->plans, id);
+    uint16_t type = type_registry_get(decoding->reader->types, plan->name, plan->system,
+                                      text_of(decoding->buffer_name), plan->has_format ? id : NONE);
+    worker->by_id[id] = (KnownId){plan, type};
+    g_array_append_val(worker->ids_met, id);
 }
 
-static bool interpret_by_fields(const Decoding *decoding, const Plan *plan, Text event, bool big_endian)
+static bool add_by_fields(const Decoding *decoding, const KernelEvent *event, const Plan *plan, Text data,
+                          bool big_endian)
 {
     Argument arguments[MEANING_FIELDS];
     char address[32];
@@ -90,9 +89,11 @@ static bool interpret_by_fields(const Decoding *decoding, const Plan *plan, Text
         const FieldPlace *place = &plan->fields[i];
         char kind = plan->meaning->kinds[i];
         if (kind == 's')
-            arguments[i] = (Argument){0, field_bytes(event, place, big_endian)};
+            arguments[i] = (Argument){0, field_bytes(data, place, big_endian)};
         else
-            arguments[i].number = place->size ? field_number(event.start, place, big_endian) : 0;
+            arguments[i].number = place->size ? field_number(data.start, place, big_endian) : 0;
+        if (plan->op == OP_SWITCH && i == PREV_STATE)
+            arguments[i].number = plan->prev_states[(uint64_t)arguments[i].number % PREV_STATE_VALUES];
         if (kind == 'f') {
             const KernelSymbol *symbol =
                 formats_symbol(decoding->reader->formats, (uint64_t)arguments[i].number);
@@ -101,55 +102,69 @@ static bool interpret_by_fields(const Decoding *decoding, const Plan *plan, Text
             arguments[i].text = text_of(symbol ? symbol->name : address);
         }
     }
-    return kernel_interpret(decoding->batch, plan->meaning, plan->name, arguments,
+    return kernel_add_event(decoding->batch, *event, plan->meaning, plan->name, arguments,
                             &decoding->worker->syscalls);
 }
 
-ALWAYS_INLINE bool interpret(const Decoding *decoding, const Plan *plan, Text event, bool big_endian)
+ALWAYS_INLINE int32_t plain_number(Text data, const Plan *plan, unsigned field)
 {
-    const FieldPlace *fields = plan->fields;
-    if (plan->meaning->op == OP_SWITCH) {
-        uint64_t state = (uint64_t)field_number(event.start, &fields[PREV_STATE], big_endian);
-        kernel_switch(decoding->batch, field_bytes(event, &fields[PREV_COMM], big_endian),
-                      (int32_t)field_number(event.start, &fields[PREV_PID], big_endian),
-                      field_number(event.start, &fields[PREV_PRIO], big_endian),
-                      plan->prev_states[state % PREV_STATE_VALUES],
-                      field_bytes(event, &fields[NEXT_COMM], big_endian),
-                      (int32_t)field_number(event.start, &fields[NEXT_PID], big_endian),
-                      field_number(event.start, &fields[NEXT_PRIO], big_endian));
-        return true;
-    }
-    if (plan->meaning->op == OP_WAKE) {
-        kernel_wake(decoding->batch, plan->meaning->variant,
-                    field_bytes(event, &fields[WOKEN_COMM], big_endian),
-                    (int32_t)field_number(event.start, &fields[WOKEN_PID], big_endian));
-        return true;
-    }
-    return interpret_by_fields(decoding, plan, event, big_endian);
+    return (int32_t)load_unsigned(data.start + plan->fields[field].offset, 4, false);
 }
 
-ALWAYS_INLINE void add_event(const Decoding *decoding, const char *record, Text data, int64_t time,
-                             bool big_endian)
+ALWAYS_INLINE Text plain_name(Text data, const Plan *plan, unsigned field)
 {
-    const Worker *worker = decoding->worker;
-    uint16_t id = (uint16_t)load_unsigned(data.start, 2, big_endian), type = worker->type_of_id[id];
-    type = (G_LIKELY(type) ? type : add_type(decoding, id)) - 1;
-    const Plan *plan = g_array_index(worker->types, LocalType, type).plan;
-    KernelEvent *event = batch_add(decoding->batch);
-    *event = (KernelEvent){.time = time, .tid = -1, .type = type, .cpu = decoding->cpu};
-    kernel_event_locate(event, decoding->location + (uint64_t)(record - decoding->block));
-    if (G_UNLIKELY(text_length(data) < plan->min_size)) {
-        note_problem(decoding, PROBLEM_MALFORMED_EVENTS, record);
-        return;
+    return text_sized(data.start + plan->fields[field].offset, PLAIN_NAME_SIZE);
+}
+
+/* False if the event is not as its meaning needs it. It is added all the same. */
+ALWAYS_INLINE bool add_interpreted(const Decoding *decoding, Batch *batch, KernelEvent event,
+                                   const Plan *plan, Text data, bool big_endian)
+{
+    Op plain_op = plan->is_plain && !big_endian ? plan->op : OP_NONE;
+    if (plain_op == OP_SWITCH) {
+        kernel_add_switch(
+            batch, event, plain_name(data, plan, PREV_COMM), plain_number(data, plan, PREV_PID),
+            plain_number(data, plan, PREV_PRIO),
+            plan->prev_states[(uint32_t)plain_number(data, plan, PREV_STATE) % PREV_STATE_VALUES],
+            plain_name(data, plan, NEXT_COMM), plain_number(data, plan, NEXT_PID),
+            plain_number(data, plan, NEXT_PRIO));
+        return true;
     }
-    event->tid = MAX((int32_t)field_number(data.start, &plan->pid, big_endian), -1);
-    event->context = field_number(data.start, &plan->flags, big_endian) & FLAGS_IN_INTERRUPT
-                         ? CONTEXT_INTERRUPT
-                         : CONTEXT_TASK;
-    if (plan->meaning ? !interpret(decoding, plan, data, big_endian) : plan->lacks_fields)
-        note_problem(decoding, PROBLEM_MALFORMED_EVENTS, record);
-    else if (G_UNLIKELY(!plan->has_format))
-        note_problem(decoding, PROBLEM_UNKNOWN_FORMATS, record);
+    if (plain_op == OP_WAKE) {
+        kernel_add_wake(batch, event, plan->variant, plain_name(data, plan, WOKEN_COMM),
+                        plain_number(data, plan, WOKEN_PID));
+        return true;
+    }
+    if (plain_op == OP_CPU_IDLE)
+        return kernel_add_cpu_state(batch, event, plain_op, plain_number(data, plan, POWER_STATE),
+                                    plain_number(data, plan, POWER_CPU));
+    if (plan->meaning) {
+        KernelEvent copy = event; /* so that `event` can stay in registers */
+        return add_by_fields(decoding, &copy, plan, data, big_endian);
+    }
+    batch_add(batch, event);
+    return plan->has_format && !plan->lacks_fields;
+}
+
+ALWAYS_INLINE void add_event(const Decoding *decoding, const KnownId *by_id, const char *record, Text data,
+                             int64_t time, bool big_endian)
+{
+    uint16_t id = (uint16_t)load_unsigned(data.start, 2, big_endian);
+    if (G_UNLIKELY(!by_id[id].plan))
+        meet_id(decoding, id);
+    const Plan *plan = by_id[id].plan;
+    KernelEvent event = {.time = time, .tid = -1, .type = by_id[id].type, .cpu = decoding->cpu};
+    kernel_event_locate(&event, decoding->location + (uint64_t)(record - decoding->block));
+    if (G_LIKELY(text_length(data) >= plan->min_size)) {
+        event.tid = MAX((int32_t)load_unsigned(data.start + plan->pid_offset, 4, big_endian), -1);
+        event.context =
+            data.start[plan->flags_offset] & FLAGS_IN_INTERRUPT ? CONTEXT_INTERRUPT : CONTEXT_TASK;
+        if (G_LIKELY(add_interpreted(decoding, decoding->batch, event, plan, data, big_endian)))
+            return;
+    } else {
+        batch_add(decoding->batch, event);
+    }
+    note_problem(decoding, plan->has_format ? PROBLEM_MALFORMED_EVENTS : PROBLEM_UNKNOWN_FORMATS, record);
 }
 
 /* False if the time is beyond what a trace can hold. */
@@ -165,6 +180,7 @@ static inline bool convert_time(const DatLayout *layout, uint64_t raw, int64_t *
 ALWAYS_INLINE bool decode_records(const Decoding *decoding, Text data, uint64_t raw_time, bool big_endian)
 {
     const DatLayout layout = *decoding->reader->layout;
+    const KnownId *by_id = decoding->worker->by_id;
     for (const char *record = data.start; record < data.end;) {
         RecordHeader header = record_header(record, big_endian);
         size_t left = (size_t)(data.end - record), size;
@@ -174,7 +190,7 @@ ALWAYS_INLINE bool decode_records(const Decoding *decoding, Text data, uint64_t 
             raw_time += header.delta;
             if (G_UNLIKELY(size < 8 || start + size > left || !convert_time(&layout, raw_time, &time)))
                 return false;
-            add_event(decoding, record, text_sized(record + start, size), time, big_endian);
+            add_event(decoding, by_id, record, text_sized(record + start, size), time, big_endian);
             record += start + size;
             continue;
         }
@@ -240,15 +256,19 @@ static bool decode_block(Decoding *decoding, uint32_t block, size_t page_size, G
     return true;
 }
 
-static void reset_types(Worker *worker)
+/* Each buffer has types of its own. */
+static void enter_buffer(Worker *worker, uint32_t buffer)
 {
-    if (!worker->types) {
-        worker->types = g_array_new(false, false, sizeof(LocalType));
-        worker->type_of_id = g_new0(uint16_t, TYPE_IDS);
+    if (!worker->by_id) {
+        worker->ids_met = g_array_new(false, false, sizeof(uint16_t));
+        worker->by_id = g_new0(KnownId, TYPE_IDS);
     }
-    for (guint i = 0; i < worker->types->len; i++)
-        worker->type_of_id[g_array_index(worker->types, LocalType, i).id] = 0;
-    g_array_set_size(worker->types, 0);
+    if (worker->buffer == buffer)
+        return;
+    for (guint i = 0; i < worker->ids_met->len; i++)
+        worker->by_id[g_array_index(worker->ids_met, uint16_t, i)].plan = NULL;
+    g_array_set_size(worker->ids_met, 0);
+    worker->buffer = buffer;
 }
 
 static bool decode_batch(void *context, uint32_t stream_index, uint32_t index, Batch *batch, unsigned worker,
@@ -263,7 +283,7 @@ static bool decode_batch(void *context, uint32_t stream_index, uint32_t index, B
                          .cpu = stream->cpu};
     uint32_t first = stream->blocks.first + index * reader->blocks_per_batch[stream_index];
     uint32_t end = MIN(first + reader->blocks_per_batch[stream_index], stream->blocks.end);
-    reset_types(decoding.worker);
+    enter_buffer(decoding.worker, stream->buffer);
     for (uint32_t block = first; block < end; block++)
         if (!decode_block(&decoding, block, stream->page_size, error))
             return false;
@@ -288,7 +308,7 @@ static bool import_streams(Builder *builder, Reader *reader, Text saved_names, G
     }
     reader->blocks_per_batch = blocks_per_batch;
     reader->buffer_names = buffer_names;
-    KernelFeed feed = {count, batch_counts, decode_batch, reader, "offset", saved_names, 0};
+    KernelFeed feed = {count, batch_counts, decode_batch, reader, reader->types, "offset", saved_names, 0};
     return kernel_import(builder, &feed, error);
 }
 
@@ -312,13 +332,18 @@ static bool import_events(Builder *builder, const DatLayout *layout, GError **er
         workers[i].syscalls.architecture = architecture;
 
     g_autoptr(Plans) plans = plans_new(formats);
-    Reader reader = {
-        .trace = trace, .layout = layout, .formats = formats, .plans = plans, .workers = workers};
+    g_autoptr(TypeRegistry) types = type_registry_new();
+    Reader reader = {.trace = trace,
+                     .layout = layout,
+                     .formats = formats,
+                     .plans = plans,
+                     .types = types,
+                     .workers = workers};
     bool ok = import_streams(builder, &reader, names.rest, error);
     for (Worker *worker = workers; worker < workers + trace->jobs; worker++) {
         block_buffer_free(&worker->blocks);
-        g_clear_pointer(&worker->types, g_array_unref);
-        g_free(worker->type_of_id);
+        g_clear_pointer(&worker->ids_met, g_array_unref);
+        g_free(worker->by_id);
         syscall_names_clear(&worker->syscalls);
     }
     return ok;

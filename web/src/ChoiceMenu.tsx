@@ -1,0 +1,96 @@
+// A list of things to show or hide.
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { formatNumber } from "./format";
+import { EVERYTHING, type Choice } from "./session";
+
+const MOST_LISTED = 200;
+
+export interface Item {
+  id: number;
+  name: string;
+  detail: string;
+}
+
+interface Props {
+  title: string;
+  items: Item[];
+  choice: Choice;
+  onChange: (choice: Choice) => void;
+}
+
+function Choices({ title, items, choice, onChange }: Props): JSX.Element {
+  const [search, setSearch] = useState("");
+  const found = items.filter((item) => `${item.name} ${item.detail}`.toLowerCase().includes(search.toLowerCase()));
+  const toggle = (id: number): void => {
+    const ids = new Set(choice.ids);
+    if (!ids.delete(id)) ids.add(id);
+    onChange({ only: choice.only, ids });
+  };
+  return (
+    <div class="menu" role="group" aria-label={title}>
+      <div class="menu-tools">
+        <input
+          type="search"
+          placeholder="Find"
+          aria-label={`Find in ${title}`}
+          value={search}
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
+        <button
+          onClick={() => onChange(search ? { only: true, ids: new Set(found.map((item) => item.id)) } : EVERYTHING)}
+        >
+          {search ? "These" : "All"}
+        </button>
+        <button onClick={() => onChange({ only: true, ids: new Set() })}>None</button>
+      </div>
+      <ul>
+        {found.slice(0, MOST_LISTED).map((item) => (
+          <li key={item.id}>
+            <label>
+              <input
+                type="checkbox"
+                checked={choice.ids.has(item.id) === choice.only}
+                onChange={() => toggle(item.id)}
+              />
+              <span class="name">{item.name}</span>
+              <span class="faint">{item.detail}</span>
+            </label>
+            <button class="link" onClick={() => onChange({ only: true, ids: new Set([item.id]) })}>
+              only
+            </button>
+          </li>
+        ))}
+        {found.length > MOST_LISTED && (
+          <li class="faint">and {formatNumber(found.length - MOST_LISTED)} more; type to narrow</li>
+        )}
+      </ul>
+    </div>
+  );
+}
+
+export function ChoiceMenu(props: Props): JSX.Element {
+  const { title, items, choice } = props;
+  const [isOpen, setOpen] = useState(false);
+  const holder = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const closeFromOutside = (event: PointerEvent): void => {
+      if (!holder.current?.contains(event.target as Node)) setOpen(false);
+    };
+    addEventListener("pointerdown", closeFromOutside);
+    return () => removeEventListener("pointerdown", closeFromOutside);
+  }, []);
+  const shown = choice.only ? choice.ids.size : items.length - choice.ids.size;
+  return (
+    <div class="menu-holder" ref={holder} onKeyDown={(event) => event.key === "Escape" && setOpen(false)}>
+      <button
+        class={`drop${shown < items.length ? " active" : ""}`}
+        aria-expanded={isOpen}
+        onClick={() => setOpen(!isOpen)}
+      >
+        {shown < items.length ? `${title}: ${formatNumber(shown)} of ${formatNumber(items.length)}` : title}
+      </button>
+      {isOpen && <Choices {...props} />}
+    </div>
+  );
+}

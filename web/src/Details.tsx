@@ -1,0 +1,157 @@
+// What is selected, or the trace's facts if nothing is.
+import type { ComponentChildren, JSX } from "preact";
+import { inBackground, type Range, type Table } from "./api";
+import { formatCell, formatDuration, formatNumber, formatTime } from "./format";
+import { frameSelection } from "./keys";
+import type { Choice, EventFilter, PickedEvent, PickedSpan, Session } from "./session";
+import { useValue } from "./value";
+
+type Fact = [name: string, value: string];
+
+function Facts({ facts }: { facts: Fact[] }): JSX.Element {
+  return <dl>{facts.flatMap(([name, value], i) => [<dt key={i}>{name}</dt>, <dd key={`${i}=`}>{value}</dd>])}</dl>;
+}
+
+function factsOf(session: Session, table: Table, only?: ReadonlySet<string>): Fact[] {
+  return table.columns.flatMap((column, i): Fact[] => {
+    const cell = table.rows[0]?.[i] ?? null;
+    const isShown = cell !== null && !column.hidden && (only?.has(column.name) ?? true);
+    return isShown ? [[column.heading, formatCell(session.trace.start, cell, column.unit, !only)]] : [];
+  });
+}
+
+export function SpanFacts({
+  session,
+  picked,
+  only,
+}: {
+  session: Session;
+  picked: PickedSpan;
+  only?: ReadonlySet<string>;
+}): JSX.Element {
+  const { span } = picked;
+  const losses = session.trace.gaps
+    .filter(
+      (gap) =>
+        picked.row === `c${gap.cpu}` &&
+        span.title === "Unknown" &&
+        gap.end_ns >= span.start_ns &&
+        gap.start_ns < span.start_ns + span.duration_ns,
+    )
+    .slice(0, 3)
+    .map((gap): Fact => ["lost events", gap.lost_events === null ? "number unknown" : formatNumber(gap.lost_events)]);
+  return <Facts facts={[...factsOf(session, picked.table, only), ...losses]} />;
+}
+
+function Section({
+  title,
+  actions,
+  children,
+}: {
+  title: string;
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <section>
+      <h2>{title}</h2>
+      {children}
+      <div class="actions">{actions}</div>
+    </section>
+  );
+}
+
+async function goToWaker(session: Session, thread: number, time: number): Promise<void> {
+  session.reveal(`t${thread}`);
+  const span = (await session.pickSpan(`t${thread}`, { from: time, to: time + 1 }))?.span;
+  const view = session.view.get();
+  if (span && (time < view.from || time > view.to)) session.frame({ from: span.start_ns, to: view.to });
+}
+
+function SpanDetails({ session, picked }: { session: Session; picked: PickedSpan }): JSX.Element {
+  const { utid, waker_utid: waker, woken_at_ns: wokenAt } = picked.span;
+  const actions = (
+    <>
+      <button onClick={() => frameSelection(session)}>Zoom to it</button>
+      {utid !== null && picked.row.startsWith("c") && (
+        <button onClick={() => session.reveal(`t${utid}`)}>Show its thread</button>
+      )}
+      {waker !== null && wokenAt !== null && (
+        <button onClick={() => inBackground(goToWaker(session, waker, wokenAt))}>Go to the waker</button>
+      )}
+    </>
+  );
+  return (
+    <Section title={picked.span.title} actions={actions}>
+      <SpanFacts session={session} picked={picked} />
+    </Section>
+  );
+}
+
+function EventDetails({ session, picked }: { session: Session; picked: PickedEvent }): JSX.Element {
+  const { event } = picked;
+  const fields = picked.fields.rows.map(([name, value]): Fact => [String(name), String(value)]);
+  const types = session.trace.eventTypes.filter((type) => type.event === event.event).map((type) => type.id);
+  const narrow = (change: Partial<EventFilter>): void =>
+    session.eventFilter.set({ ...session.eventFilter.get(), ...change });
+  const only = (ids: number[]): Choice => ({ only: true, ids: new Set(ids) });
+  const actions = (
+    <>
+      <button onClick={() => narrow({ types: only(types) })}>Only this event</button>
+      <button onClick={() => narrow({ threads: only([event.utid]) })}>Only this task</button>
+      {event.utid !== 0 && <button onClick={() => session.reveal(`t${event.utid}`)}>Show its thread</button>}
+    </>
+  );
+  return (
+    <Section title={event.event} actions={actions}>
+      <Facts
+        facts={[
+          ["time", formatTime(session.trace.start, event.time_ns)],
+          ["task", `${event.thread} ${event.tid}`],
+          ["cpu", String(event.cpu)],
+          ...fields,
+        ]}
+      />
+      {(!fields.length || event.info.includes("\n")) && <pre>{event.info}</pre>}
+    </Section>
+  );
+}
+
+function RangeDetails({ session, range }: { session: Session; range: Range }): JSX.Element {
+  const { start } = session.trace;
+  const actions = (
+    <>
+      <button onClick={() => session.show(range)}>Zoom to it</button>
+      <button onClick={() => session.range.set(null)}>Clear</button>
+    </>
+  );
+  return (
+    <Section title="Selected range" actions={actions}>
+      <Facts
+        facts={[
+          ["from", formatTime(start, range.from)],
+          ["to", formatTime(start, range.to)],
+          ["duration", formatDuration(range.to - range.from, true)],
+        ]}
+      />
+    </Section>
+  );
+}
+
+export function Details({ session }: { session: Session }): JSX.Element {
+  const picked = useValue(session.picked);
+  const range = useValue(session.range);
+  return (
+    <aside class="details" aria-label="Details">
+      {range && <RangeDetails session={session} range={range} />}
+      {picked?.kind === "span" && <SpanDetails session={session} picked={picked} />}
+      {picked?.kind === "event" && <EventDetails session={session} picked={picked} />}
+      {!range && !picked && (
+        <Section title="Trace">
+          <p class="faint">Click a track for details. Shift-drag, or drag in the ruler, for the reports of a range.</p>
+          <Facts facts={factsOf(session, session.trace.facts)} />
+        </Section>
+      )}
+    </aside>
+  );
+}

@@ -1,0 +1,110 @@
+// Any report, for the selected range or the whole trace.
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { getJson, inBackground, oneAtATime, type Cell, type Table } from "./api";
+import { cssColour, formatCell, formatNumber } from "./format";
+import type { Session } from "./session";
+
+interface Order {
+  column: number;
+  descending: boolean;
+}
+
+function compare(a: Cell, b: Cell): number {
+  if (a === null || b === null) return Number(a !== null) - Number(b !== null);
+  return typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(String(b));
+}
+
+function numberIn(table: Table, cells: Cell[], name: string): number | null {
+  const cell = cells[table.columns.findIndex((column) => column.name === name)];
+  return typeof cell === "number" ? cell : null;
+}
+
+/** A row leads to its thread, and to its worst case. */
+async function follow(session: Session, table: Table, cells: Cell[]): Promise<void> {
+  const [thread, worstAt, longest] = ["utid", "worst_at_ns", "max_ns"].map((name) => numberIn(table, cells, name));
+  if (typeof thread === "number") session.reveal(`t${thread}`);
+  if (typeof worstAt !== "number") return;
+  session.frame({ from: worstAt, to: worstAt + (longest ?? 0) });
+  if (typeof thread === "number")
+    session.picked.set(await session.spanAt(`t${thread}`, { from: worstAt, to: worstAt + 1 }));
+}
+
+export function DataTable({ session, table }: { session: Session; table: Table }): JSX.Element {
+  const [order, setOrder] = useState<Order | null>(null);
+  const rows = order
+    ? [...table.rows].sort(
+        (a, b) => compare(a[order.column] ?? null, b[order.column] ?? null) * (order.descending ? -1 : 1),
+      )
+    : table.rows;
+  const columns = table.columns
+    .map((column, index) => ({ ...column, index }))
+    .filter(
+      (column) => !column.hidden && rows.some((cells) => cells[column.index] !== null && cells[column.index] !== ""),
+    );
+  const leads = table.columns.some((column) => column.name === "utid" || column.name === "worst_at_ns");
+  const swatch = (cells: Cell[]): JSX.Element | undefined => {
+    const thread = session.trace.threads[numberIn(table, cells, "utid") ?? -1];
+    return thread && <i class="swatch" style={{ background: cssColour(thread.colour) }} />;
+  };
+  return (
+    <table class={leads ? "leads" : ""}>
+      <thead>
+        <tr>
+          {columns.map(({ index, heading, unit }) => (
+            <th
+              key={index}
+              class={unit === "text" ? "" : "right"}
+              aria-sort={order?.column === index ? (order.descending ? "descending" : "ascending") : undefined}
+            >
+              <button
+                onClick={() =>
+                  setOrder({ column: index, descending: order?.column === index ? !order.descending : unit !== "text" })
+                }
+              >
+                {heading}
+              </button>
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((cells, row) => (
+          <tr key={row} onClick={() => inBackground(follow(session, table, cells))}>
+            {columns.map(({ index, name, unit }) => (
+              <td key={index} class={unit === "text" ? "" : "right"}>
+                {name === "name" && swatch(cells)}
+                {formatCell(session.trace.start, cells[index] ?? null, unit)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function ReportView({ session, kind }: { session: Session; kind: string }): JSX.Element {
+  const [table, setTable] = useState<Table | null>(null);
+  useEffect(() => {
+    const load = oneAtATime(async () =>
+      setTable(await getJson<Table>("report", { kind, ...(session.range.get() ?? session.whole) })),
+    );
+    load();
+    return session.range.watch(load);
+  }, []);
+  if (!table) return <p class="empty">Working…</p>;
+  const note = table.note ?? (table.total ? null : "nothing in this range");
+  return (
+    <div class="report">
+      {note && <p class="empty">{note.charAt(0).toUpperCase() + note.slice(1)}.</p>}
+      {table.total > 0 && <DataTable session={session} table={table} />}
+      {table.total > table.rows.length && (
+        <p class="empty">
+          The first {formatNumber(table.rows.length)} of {formatNumber(table.total)}. <code>weft report {kind}</code>{" "}
+          gives all.
+        </p>
+      )}
+    </div>
+  );
+}

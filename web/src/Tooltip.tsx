@@ -1,0 +1,41 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { oneAtATime } from "./api";
+import { SpanFacts } from "./Details";
+import { formatTime } from "./format";
+import { rowAt } from "./layout";
+import type { PickedSpan, Session } from "./session";
+import { useValue, watchAll } from "./value";
+
+const BRIEF = new Set(["state", "duration_ns", "cpu", "tid", "value", "minimum_here", "maximum_here", "woken_by"]);
+const ROOM = { width: 300, height: 170 };
+
+export function Tooltip({ session }: { session: Session }): JSX.Element | null {
+  const pointer = useValue(session.pointer);
+  const [hovered, setHovered] = useState<PickedSpan | null>(null);
+
+  useEffect(() => {
+    const look = oneAtATime(async () => {
+      const at = session.pointer.get();
+      const row = at && rowAt(session.layout.get(), at.y + session.scrollTop.get())?.info.row;
+      setHovered(row ? await session.spanAt(row, session.around(at.x + 0.5, 0.5)) : null);
+    });
+    return watchAll([session.pointer, session.view, session.scrollTop], look);
+  }, []);
+
+  if (!pointer || !hovered) return null;
+  const { width, height } = session.size.get();
+  const shiftX = pointer.x + ROOM.width > width ? "calc(-100% - 14px)" : "14px";
+  const shiftY = pointer.y + ROOM.height > height ? "calc(-100% - 14px)" : "16px";
+  return (
+    <div
+      class="tooltip"
+      role="tooltip"
+      style={{ left: pointer.x, top: pointer.y, transform: `translate(${shiftX}, ${shiftY})` }}
+    >
+      <h3>{hovered.span.title}</h3>
+      <SpanFacts session={session} picked={hovered} only={BRIEF} />
+      <div class="faint">at {formatTime(session.trace.start, session.timeAt(pointer.x))}</div>
+    </div>
+  );
+}

@@ -1,0 +1,187 @@
+// The scrolling part of the timeline: names on the left, and one canvas for the rows that are in view.
+import type { JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { inBackground, oneAtATime } from "./api";
+import { followDrag, useCanvas } from "./canvas";
+import { cssColour } from "./format";
+import { rowAt, rowsBetween, type Row } from "./layout";
+import { paintTracks } from "./paint";
+import { fetchPicture, type Picture } from "./pixels";
+import { selectingDrag } from "./Ruler";
+import type { PickedSpan, Session } from "./session";
+import { theme } from "./theme";
+import { Tooltip } from "./Tooltip";
+import { useValue, Value, watchAll } from "./value";
+
+/** Rows this close to the view are fetched too, so that they are there when it scrolls. */
+const OVERSCAN = 80;
+const ZOOM_PER_WHEEL_PIXEL = 0.0025;
+const WHEEL_LINE = 32;
+const NEARBY_PIXELS = 3;
+
+function RowLabel({ session, row }: { session: Session; row: Row }): JSX.Element | null {
+  const { info } = row;
+  if (info.name === null) return null;
+  const style = { top: row.top, height: row.height, paddingLeft: 8 + 14 * info.level };
+  const contents = (
+    <>
+      <span class="name" title={info.name}>
+        {info.name}
+      </span>
+      <span class="number">{info.number}</span>
+      {info.busy_percent !== null && <span class="busy">{info.busy_percent.toFixed(1)}%</span>}
+    </>
+  );
+  if (info.row === null) {
+    return (
+      <button
+        class="label heading"
+        style={style}
+        aria-expanded={!session.folded.get().has(row.group)}
+        onClick={() => session.toggleGroup(row.group)}
+      >
+        {contents}
+      </button>
+    );
+  }
+  const isMinor = /^[ln]/.test(info.row);
+  return (
+    <div class={`label${isMinor ? " minor" : ""}${info.level ? "" : " first"}`} style={style} data-row={info.row}>
+      <i class="swatch" style={{ background: isMinor || info.colour === null ? "none" : cssColour(info.colour) }} />
+      {contents}
+    </div>
+  );
+}
+
+function Labels({ session }: { session: Session }): JSX.Element {
+  const layout = useValue(session.layout);
+  const scrollTop = useValue(session.scrollTop);
+  const { height } = useValue(session.size);
+  return (
+    <div class="labels" style={{ height: Math.max(layout.height, height) }}>
+      {rowsBetween(layout, scrollTop - OVERSCAN, scrollTop + height + OVERSCAN).map((row) => (
+        <RowLabel key={row.info.row ?? row.group} session={session} row={row} />
+      ))}
+      {!layout.rows.length && <p class="empty">No track has that name.</p>}
+    </div>
+  );
+}
+
+function usePicture(session: Session): Value<Picture | null> {
+  const picture = useMemo(() => new Value<Picture | null>(null), []);
+  useLayoutEffect(() => {
+    const refresh = oneAtATime(async () => {
+      const { width, height } = session.size.get();
+      const top = session.scrollTop.get();
+      const rows = rowsBetween(session.layout.get(), top - OVERSCAN, top + height + OVERSCAN);
+      if (!width) return;
+      picture.set(
+        await fetchPicture(
+          session.trace,
+          rows.filter((row) => row.info.row),
+          session.view.get(),
+          width,
+        ),
+      );
+      await new Promise(requestAnimationFrame);
+    });
+    return watchAll([session.view, session.scrollTop, session.size, session.layout, theme], refresh);
+  }, []);
+  return picture;
+}
+
+function onWheel(session: Session, event: WheelEvent): void {
+  event.preventDefault();
+  const scale = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : WHEEL_LINE;
+  const [dx, dy] = [event.deltaX * scale, event.deltaY * scale];
+  if (event.shiftKey) session.scrollBy(dx + dy);
+  else if (Math.abs(dx) > Math.abs(dy)) session.pan(dx);
+  else session.zoom(Math.exp(dy * ZOOM_PER_WHEEL_PIXEL), event.offsetX);
+}
+
+async function pickAt(session: Session, event: MouseEvent): Promise<PickedSpan | null> {
+  const row = rowAt(session.layout.get(), event.offsetY + session.scrollTop.get())?.info.row;
+  const x = event.offsetX + 0.5;
+  if (row) return session.pickSpan(row, session.around(x, 0.5), session.around(x, NEARBY_PIXELS));
+  session.clearSelection();
+  return null;
+}
+
+function onPointerDown(session: Session, down: PointerEvent): void {
+  if (down.button === 2) return;
+  const selects = down.button === 0 && down.shiftKey !== session.dragSelects.get();
+  const pan = (_x: number, dx: number, dy: number): void => {
+    session.pan(-dx);
+    session.scrollBy(-dy);
+  };
+  followDrag(down, {
+    ...(selects ? selectingDrag(session, down.offsetX) : { move: pan }),
+    click: () => inBackground(pickAt(session, down)),
+  });
+}
+
+async function zoomToSpan(session: Session, event: MouseEvent): Promise<void> {
+  const span = (await pickAt(session, event))?.span;
+  if (span) session.frame({ from: span.start_ns, to: span.start_ns + span.duration_ns });
+}
+
+export function Tracks({ session }: { session: Session }): JSX.Element {
+  const picture = usePicture(session);
+  const selects = useValue(session.dragSelects);
+  const scroller = useRef<HTMLDivElement>(null);
+  const canvas = useCanvas(
+    (context) => {
+      paintTracks(context, session, picture.get());
+      // The times that the picture is of, for tests and benchmarks to wait on.
+      context.canvas.dataset.drawn = `${picture.get()?.from ?? ""} ${picture.get()?.to ?? ""}`;
+    },
+    [
+      picture,
+      session.view,
+      session.scrollTop,
+      session.size,
+      session.layout,
+      session.picked,
+      session.range,
+      session.markers,
+      session.pointer,
+    ],
+  );
+
+  useLayoutEffect(() => {
+    const [element, surface] = [scroller.current, canvas.current];
+    if (!element || !surface) return;
+    const observer = new ResizeObserver(() =>
+      session.size.set({ width: surface.clientWidth, height: surface.clientHeight }),
+    );
+    observer.observe(surface);
+    // After the names have been laid out again, since they decide how far it can scroll.
+    const follow = (): void => {
+      requestAnimationFrame(() => {
+        if (Math.abs(element.scrollTop - session.scrollTop.get()) >= 1) element.scrollTop = session.scrollTop.get();
+      });
+    };
+    return session.scrollTop.watch(follow);
+  }, []);
+
+  return (
+    <div class="tracks">
+      <div class="scroller" ref={scroller} onScroll={(event) => session.scrollTop.set(event.currentTarget.scrollTop)}>
+        <Labels session={session} />
+      </div>
+      <div class="surface">
+        <canvas
+          ref={canvas}
+          aria-label="Tracks"
+          class={selects ? "selecting" : ""}
+          onWheel={(event) => onWheel(session, event)}
+          onPointerDown={(event) => onPointerDown(session, event)}
+          onDblClick={(event) => inBackground(zoomToSpan(session, event))}
+          onPointerMove={(event) => session.pointer.set(event.buttons ? null : { x: event.offsetX, y: event.offsetY })}
+          onPointerLeave={() => session.pointer.set(null)}
+        />
+        <Tooltip session={session} />
+      </div>
+    </div>
+  );
+}

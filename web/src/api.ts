@@ -1,0 +1,89 @@
+// The server's calls. Every time here is nanoseconds from the trace's start.
+import { Value } from "./value";
+
+export type Cell = string | number | null;
+export type Unit = "text" | "id" | "count" | "duration" | "time" | "percent" | "real";
+
+export interface Column {
+  name: string;
+  heading: string;
+  unit: Unit;
+  hidden: boolean;
+}
+
+export interface Table {
+  columns: Column[];
+  rows: Cell[][];
+  /** How many rows there are, of which `rows` may be only the first. */
+  total: number;
+  note: string | null;
+}
+
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export type Parameters = Record<string, string | number>;
+
+/** A request that the server found wrong, such as a filter with a typing error. */
+export class Refusal extends Error {}
+
+/** Why the server cannot be used just now, if it cannot. */
+export const trouble = new Value<string | null>(null);
+
+async function request(call: string, parameters: Parameters): Promise<Response> {
+  const query = new URLSearchParams(Object.entries(parameters).map(([name, value]) => [name, String(value)]));
+  const response = await fetch(`api/${call}?${query.toString()}`).catch(() => {
+    throw new Error("weft has stopped. Run it again to go on.");
+  });
+  if (response.status === 400) throw new Refusal(await response.text());
+  if (!response.ok) throw new Error(await response.text());
+  trouble.set(null);
+  return response;
+}
+
+export async function getJson<T>(call: string, parameters: Parameters = {}): Promise<T> {
+  return (await (await request(call, parameters)).json()) as T;
+}
+
+export async function getBytes(call: string, parameters: Parameters): Promise<ArrayBuffer> {
+  return (await request(call, parameters)).arrayBuffer();
+}
+
+/** Lets work go on by itself, and shows its failure. */
+export function inBackground(work: Promise<unknown>): void {
+  work.catch((error: unknown) => trouble.set(error instanceof Error ? error.message : String(error)));
+}
+
+/** Wraps `work` so that one run is under way at a time, and calls during it lead to one more. */
+export function oneAtATime(work: () => Promise<void>): () => void {
+  let wanted = false;
+  let running = false;
+  async function drain(): Promise<void> {
+    running = true;
+    try {
+      while (wanted) {
+        wanted = false;
+        await work();
+      }
+    } finally {
+      running = false;
+    }
+  }
+  return () => {
+    wanted = true;
+    if (!running) inBackground(drain());
+  };
+}
+
+/** A table's rows as objects, by column name. */
+export function records<T>(table: Table): T[] {
+  return table.rows.map((cells) => Object.fromEntries(table.columns.map((column, i) => [column.name, cells[i]])) as T);
+}
+
+/** The whole nanoseconds that cover a range. */
+export function covering(range: Range): Parameters & Range {
+  const from = Math.floor(range.from);
+  return { from, to: Math.max(Math.ceil(range.to), from + 1) };
+}

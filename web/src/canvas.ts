@@ -1,0 +1,88 @@
+import { useLayoutEffect, useRef, type MutableRef } from "preact/hooks";
+import { FONT, theme } from "./theme";
+import { watchAll, type Value } from "./value";
+
+export type Context = CanvasRenderingContext2D;
+export type Paint = (context: Context, width: number, height: number) => void;
+
+/** A canvas that is painted in CSS pixels, at most once a frame, when its size or one of `values` changes. */
+export function useCanvas(paint: Paint, values: Pick<Value<unknown>, "watch">[]): MutableRef<HTMLCanvasElement | null> {
+  const ref = useRef<HTMLCanvasElement | null>(null);
+  useLayoutEffect(() => {
+    const canvas = ref.current;
+    const context = canvas?.getContext("2d");
+    if (!canvas || !context) return;
+    let frame = 0;
+    const repaint = (): void => {
+      frame = 0;
+      const { clientWidth: width, clientHeight: height } = canvas;
+      const pixels = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+      if (canvas.width !== pixels.width || canvas.height !== pixels.height) Object.assign(canvas, pixels);
+      if (!width || !height) return;
+      context.setTransform(pixels.width / width, 0, 0, pixels.height / height, 0, 0);
+      context.clearRect(0, 0, width, height);
+      context.font = FONT;
+      context.textBaseline = "middle";
+      paint(context, width, height);
+    };
+    const schedule = (): void => {
+      frame ||= requestAnimationFrame(repaint);
+    };
+    const observer = new ResizeObserver(schedule);
+    observer.observe(canvas);
+    const stop = watchAll([...values, theme], schedule);
+    return () => {
+      stop();
+      observer.disconnect();
+      cancelAnimationFrame(frame);
+    };
+  }, []);
+  return ref;
+}
+
+export function fillBox(context: Context, colour: string, x: number, y: number, width: number, height: number): void {
+  context.fillStyle = colour;
+  context.fillRect(x, y, width, height);
+}
+
+/** Keeps a coordinate where canvas still draws it exactly. */
+export function nearScreen(x: number): number {
+  return Math.min(Math.max(x, -1e5), 1e5);
+}
+
+export interface Drag {
+  /** Where the pointer is, within the element, and how far it has come since the last call. */
+  move(x: number, dx: number, dy: number): void;
+  /** Called in place of `move` if the pointer hardly moved. */
+  click?(): void;
+  end?(): void;
+}
+
+const CLICK_SLACK = 3;
+
+export function followDrag(down: PointerEvent, drag: Drag): void {
+  const element = down.currentTarget as HTMLElement;
+  const listening = new AbortController();
+  const { signal } = listening;
+  let last = down;
+  element.setPointerCapture(down.pointerId);
+  element.addEventListener(
+    "pointermove",
+    (event) => {
+      const [dx, dy] = [event.clientX - last.clientX, event.clientY - last.clientY];
+      if (last === down && Math.hypot(dx, dy) <= CLICK_SLACK) return;
+      last = event;
+      drag.move(event.clientX - element.getBoundingClientRect().left, dx, dy);
+    },
+    { signal },
+  );
+  element.addEventListener(
+    "lostpointercapture",
+    () => {
+      listening.abort();
+      if (last === down) drag.click?.();
+      else drag.end?.();
+    },
+    { signal },
+  );
+}

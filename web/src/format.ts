@@ -1,0 +1,46 @@
+import type { Cell, Unit } from "./api";
+
+const DURATION_UNITS: [number, string][] = [
+  [1e9, "s"],
+  [1e6, "ms"],
+  [1e3, "µs"],
+];
+
+/** Three significant digits or, if `exact`, every nanosecond. */
+export function formatDuration(nanoseconds: number, exact = false): string {
+  const whole = Math.round(nanoseconds);
+  const rounded = exact || Math.abs(whole) >= 1e11 ? whole : Number(whole.toPrecision(3));
+  for (const [size, unit] of DURATION_UNITS) {
+    if (Math.abs(rounded) < size) continue;
+    const value = rounded / size;
+    const decimals = exact ? Math.log10(size) : Math.max(0, 2 - Math.floor(Math.log10(Math.abs(value))));
+    return `${value.toFixed(decimals)} ${unit}`;
+  }
+  return whole === 0 ? "0" : `${whole} ns`;
+}
+
+/** Seconds on the trace's own clock, which a double cannot hold. */
+export function formatTime(start: bigint, offset: number, decimals = 9): string {
+  const time = start + BigInt(Math.round(offset));
+  const digits = (time < 0n ? -time : time).toString().padStart(10, "0");
+  const seconds = `${time < 0n ? "-" : ""}${digits.slice(0, -9)}`;
+  return decimals ? `${seconds}.${digits.slice(-9).slice(0, decimals)}` : seconds;
+}
+
+const counts = new Intl.NumberFormat("en-US", { maximumFractionDigits: 4 });
+
+export function formatNumber(value: number): string {
+  return value !== 0 && Math.abs(value) < 0.01 ? value.toPrecision(3) : counts.format(value);
+}
+
+export function formatCell(start: bigint, cell: Cell, unit: Unit, exact = false): string {
+  if (cell === null) return "";
+  if (typeof cell === "string" || unit === "id") return String(cell);
+  if (unit === "duration") return formatDuration(cell, exact);
+  if (unit === "time") return formatTime(start, cell);
+  return unit === "percent" ? `${cell.toFixed(1)}%` : formatNumber(cell);
+}
+
+export function cssColour(colour: number): string {
+  return `#${colour.toString(16).padStart(6, "0")}`;
+}

@@ -1,0 +1,165 @@
+// One frame of the tracks: the last picture, moved to where the view now is, and what lies over it.
+import { ticksOf } from "./axis";
+import { fillBox, nearScreen, type Context } from "./canvas";
+import { formatNumber } from "./format";
+import { rowsBetween, type Row } from "./layout";
+import type { Picture, Strip } from "./pixels";
+import type { PickedEvent, PickedSpan, Session } from "./session";
+import { STRAP_TEXT, theme } from "./theme";
+
+function writeWithin(context: Context, text: string, x: number, y: number, room: number): void {
+  const { width } = context.measureText(text);
+  const fits = Math.floor((text.length * room) / width) - 1;
+  if (width <= room) context.fillText(text, x, y);
+  else if (fits >= 3) context.fillText(`${text.slice(0, fits)}…`, x, y, room);
+}
+
+function paintStrip(context: Context, session: Session, picture: Picture, strip: Strip, row: Row): void {
+  const { width } = session.size.get();
+  const { image } = picture;
+  const left = session.xOf(picture.from);
+  const scale = (session.xOf(picture.to) - left) / image.width;
+  const first = Math.max(Math.floor(-left / scale), 0);
+  const count = Math.min(Math.ceil((width - left) / scale), image.width) - first;
+  if (count <= 0) return;
+  context.drawImage(
+    image,
+    first,
+    strip.top,
+    count,
+    row.height,
+    left + first * scale,
+    row.top,
+    count * scale,
+    row.height,
+  );
+  context.fillStyle = STRAP_TEXT;
+  for (const caption of strip.captions) {
+    const x = Math.max(left + caption.left * scale, 0) + 4;
+    writeWithin(
+      context,
+      caption.text,
+      x,
+      row.top + caption.y + 0.5,
+      Math.min(left + caption.right * scale, width) - x - 3,
+    );
+  }
+}
+
+function paintScale(context: Context, row: Row): void {
+  const { maximum, unit } = row.info;
+  if (maximum === null) return;
+  const text = `${formatNumber(maximum)} ${unit ?? ""}`.trim();
+  fillBox(context, theme.get().surface, 0, row.top + 1, context.measureText(text).width + 8, 13);
+  context.fillStyle = theme.get().faint;
+  context.fillText(text, 4, row.top + 8);
+}
+
+/** A flag where a CPU's events resume after a loss. */
+function paintLosses(context: Context, session: Session): void {
+  const { byKey } = session.layout.get();
+  const { from, to } = session.view.get();
+  const lastFlag = new Map<number, number>();
+  context.fillStyle = theme.get().lost;
+  for (const gap of session.trace.gaps) {
+    const row = gap.end_ns >= from && gap.end_ns <= to ? byKey.get(`c${gap.cpu}`) : undefined;
+    const x = Math.round(session.xOf(gap.end_ns));
+    if (!row || lastFlag.get(gap.cpu) === x) continue;
+    lastFlag.set(gap.cpu, x);
+    const side = x < 12 ? 1 : -1;
+    context.fill(new Path2D(`M${x} ${row.top + 1}l${side * 11} 5l${side * -9} 5V${row.top + row.height - 2}H${x}z`));
+  }
+}
+
+function middleOf(row: Row): number {
+  return row.top + row.height / 2 + 2;
+}
+
+function paintDot(context: Context, x: number, y: number): void {
+  context.beginPath();
+  context.arc(x, y, 3.5, 0, 2 * Math.PI);
+  context.fillStyle = theme.get().surface;
+  context.fill();
+  context.stroke();
+}
+
+/** From the waker at the moment of the wake-up, to where the thread then ran. */
+function paintWakeUp(context: Context, session: Session, { span, row: key }: PickedSpan, target: Row): void {
+  const { byKey } = session.layout.get();
+  const onCpu = byKey.get(`c${span.waker_cpu}`);
+  const source = key.startsWith("c") ? onCpu : (byKey.get(`t${span.waker_utid}`) ?? onCpu);
+  if (span.woken_at_ns === null || !source) return;
+  const [x0, x1] = [span.woken_at_ns, span.ran_at_ns ?? span.woken_at_ns].map((time) => nearScreen(session.xOf(time)));
+  if (x0 === undefined || x1 === undefined) return;
+  const [y0, y1] = [middleOf(source), middleOf(target)];
+  const bend = Math.min(x0, x1 - 22);
+  context.stroke(new Path2D(`M${x0} ${y0}C${bend} ${source === target ? y0 - 18 : y1} ${bend} ${y1} ${x1 - 6} ${y1}`));
+  context.fillStyle = theme.get().text;
+  context.fill(new Path2D(`M${x1} ${y1}l-8 -4v8z`));
+  paintDot(context, x0, y0);
+}
+
+function paintPickedSpan(context: Context, session: Session, picked: PickedSpan): void {
+  const row = session.layout.get().byKey.get(picked.row);
+  if (!row) return;
+  const left = nearScreen(session.xOf(picked.span.start_ns));
+  const right = nearScreen(session.xOf(picked.span.start_ns + picked.span.duration_ns));
+  const inset = /^[ct]/.test(picked.row) ? 6 : 0;
+  context.strokeRect(left, row.top + inset + 0.5, Math.max(right - left, 1), row.height - inset - 1.5);
+  paintWakeUp(context, session, picked, row);
+}
+
+function paintPickedEvent(context: Context, session: Session, { event }: PickedEvent): void {
+  const x = nearScreen(session.xOf(event.time_ns));
+  fillBox(context, theme.get().accent, Math.floor(x), session.scrollTop.get(), 1, session.size.get().height);
+  for (const key of [`c${event.cpu}`, `t${event.utid}`]) {
+    const row = session.layout.get().byKey.get(key);
+    if (row) paintDot(context, x, row.top + 5);
+  }
+}
+
+/** The dragged range, the markers and the pointer's line: what the ruler shows too. */
+export function paintTimeMarks(context: Context, session: Session, height: number): void {
+  const colours = theme.get();
+  const range = session.range.get();
+  const pointer = session.pointer.get();
+  const line = (colour: string, time: number | null): void => {
+    if (time !== null) fillBox(context, colour, Math.floor(nearScreen(session.xOf(time))), 0, 1, height);
+  };
+  if (range) {
+    const left = nearScreen(session.xOf(range.from));
+    fillBox(context, colours.range, left, 0, nearScreen(session.xOf(range.to)) - left, height);
+    line(colours.accent, range.from);
+    line(colours.accent, range.to);
+  }
+  line(colours["marker-a"], session.markers.get().A);
+  line(colours["marker-b"], session.markers.get().B);
+  if (pointer) fillBox(context, colours.hatch, Math.floor(pointer.x), 0, 1, height);
+}
+
+export function paintTracks(context: Context, session: Session, picture: Picture | null): void {
+  const colours = theme.get();
+  const { width, height } = session.size.get();
+  const scrollTop = Math.round(session.scrollTop.get());
+  for (const tick of ticksOf(session.trace.start, session.view.get(), width)) {
+    fillBox(context, colours.grid, Math.floor(session.xOf(tick.time)), 0, 1, height);
+  }
+  context.save();
+  context.translate(0, -scrollTop);
+  context.imageSmoothingEnabled = false;
+  for (const row of rowsBetween(session.layout.get(), scrollTop, scrollTop + height)) {
+    const strip = row.info.row === null ? undefined : picture?.strips.get(row.info.row);
+    if (row.info.row === null) fillBox(context, colours.heading, 0, row.top, width, row.height);
+    if (row.info.name !== null) fillBox(context, row.info.level ? colours.grid : colours.line, 0, row.top, width, 1);
+    if (picture && strip) paintStrip(context, session, picture, strip, row);
+    paintScale(context, row);
+  }
+  paintLosses(context, session);
+  const picked = session.picked.get();
+  context.strokeStyle = colours.text;
+  context.lineWidth = 1.5;
+  if (picked?.kind === "span") paintPickedSpan(context, session, picked);
+  if (picked?.kind === "event") paintPickedEvent(context, session, picked);
+  context.restore();
+  paintTimeMarks(context, session, height);
+}

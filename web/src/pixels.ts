@@ -1,0 +1,217 @@
+// Turns the server's pixels into a picture, which is then only moved and stretched until the next arrives.
+// The layout of a pixel's eight bytes is that of src/analysis/view.h.
+import { covering, getBytes, records, type Range, type Table } from "./api";
+import type { Row } from "./layout";
+import { theme } from "./theme";
+import type { Trace } from "./trace";
+
+const PIXEL_BYTES = 8;
+const MAX_COLUMNS = 8192;
+const NONE = 0xffffffff;
+const FULL_SHARE = 255;
+const TICK_TOP = 2;
+const TICK_HEIGHT = 4;
+const STRAP_TOP = TICK_TOP + TICK_HEIGHT + 1;
+const MIN_CAPTION_WIDTH = 22;
+
+/** A name to write on a strap or slice, between two columns of the picture. */
+export interface Caption {
+  left: number;
+  right: number;
+  y: number;
+  text: string;
+}
+
+export interface Strip {
+  top: number;
+  captions: Caption[];
+}
+
+export interface Picture extends Range {
+  image: OffscreenCanvas;
+  strips: Map<string, Strip>;
+}
+
+interface Label {
+  id: number;
+  name: string;
+  colour: number;
+}
+
+/** 0xRRGGBB as ImageData holds it. */
+function rgba(colour: number, alpha = 255): number {
+  return ((alpha << 24) | ((colour & 0xff) << 16) | (colour & 0xff00) | (colour >> 16)) >>> 0;
+}
+
+function themeColour(name: "woken" | "preempted" | "blocked" | "hatch"): number {
+  const digits = theme.get()[name].slice(1);
+  return rgba(parseInt(digits.length === 3 ? digits.replace(/./g, "$&$&") : digits, 16));
+}
+
+function scaled(share: number, room: number): number {
+  return Math.ceil((share * room) / FULL_SHARE);
+}
+
+/** Draws one row. An x is a column of the image; when nanoseconds are wider than that, several show one pixel. */
+class RowPainter {
+  readonly captions: Caption[] = [];
+  private readonly bytes: Uint8Array;
+  private readonly words: Uint32Array;
+  private readonly floats: Float32Array;
+  private readonly floor: number;
+  private readonly hatchColour = themeColour("hatch");
+  private readonly caption = { key: NONE, left: 0 };
+
+  constructor(
+    private readonly trace: Trace,
+    private readonly row: Row,
+    private readonly image: Uint32Array,
+    private readonly width: number,
+    reply: ArrayBuffer,
+    offset: number,
+    private readonly pixels: number,
+  ) {
+    this.bytes = new Uint8Array(reply, offset, pixels * PIXEL_BYTES);
+    this.words = new Uint32Array(reply, offset, pixels * 2);
+    this.floats = new Float32Array(reply, offset, pixels * 2);
+    this.floor = row.height - 2;
+  }
+
+  private pixelAt(x: number): number {
+    return Math.floor((x * this.pixels) / this.width);
+  }
+
+  private startsPixel(x: number): boolean {
+    return this.pixelAt(x) !== this.pixelAt(x - 1);
+  }
+
+  private fill(x: number, top: number, height: number, colour: number): void {
+    for (let at = top * this.width + x, left = height; left > 0; left--, at += this.width) this.image[at] = colour;
+  }
+
+  private hatch(x: number, share: number): void {
+    if (!share || !this.trace.hasRuns) return;
+    const step = Math.floor(x / devicePixelRatio);
+    for (let y = STRAP_TOP; y < STRAP_TOP + scaled(share, this.floor - STRAP_TOP); y++) {
+      if ((step + y) % 6 === 0) this.image[y * this.width + x] = this.hatchColour;
+    }
+  }
+
+  /** Columns in a row with one key share a caption. */
+  private mark(x: number, key: number, y: number, text: (key: number) => string, isNew = false): void {
+    const open = this.caption;
+    if (key === open.key && !isNew) return;
+    if (open.key !== NONE && x - open.left >= MIN_CAPTION_WIDTH * devicePixelRatio) {
+      this.captions.push({ left: open.left, right: x, y, text: text(open.key) });
+    }
+    open.key = key;
+    open.left = x;
+  }
+
+  cpu(): void {
+    const { threads } = this.trace;
+    const room = this.floor - STRAP_TOP;
+    const name = (id: number): string => `${threads[id]?.name ?? ""} ${threads[id]?.tid ?? ""}`;
+    for (let x = 0; x <= this.width; x++) {
+      const pixel = this.pixelAt(x);
+      const thread = this.words[pixel * 2] ?? NONE;
+      const busy = this.bytes[pixel * 8 + 4] ?? 0;
+      this.mark(x, busy > FULL_SHARE * 0.75 ? thread : NONE, STRAP_TOP + room / 2, name);
+      if (x === this.width) break;
+      const colour = rgba(threads[thread === NONE ? 0 : thread]?.colour ?? 0);
+      const height = scaled(busy, room);
+      this.hatch(x, this.bytes[pixel * 8 + 5] ?? 0);
+      this.fill(x, this.floor - height, height, colour);
+      if (this.bytes[pixel * 8 + 6] && this.startsPixel(x)) this.fill(x, TICK_TOP, TICK_HEIGHT, colour);
+    }
+  }
+
+  /** Waits are stacked on the running time, and are a third as thick. */
+  thread(): void {
+    const room = this.floor - STRAP_TOP;
+    const waits = [themeColour("woken"), themeColour("preempted"), themeColour("blocked")];
+    const tick = rgba(this.row.info.colour ?? 0);
+    const name = (cpu: number): string => `CPU ${cpu}`;
+    for (let x = 0; x <= this.width; x++) {
+      const at = this.pixelAt(x) * 8;
+      const cpu = (this.words[at / 4] ?? 0) & 0xffff;
+      const running = this.bytes[at + 2] ?? 0;
+      this.mark(x, running > FULL_SHARE * 0.85 ? cpu : NONE, STRAP_TOP + room / 2, name);
+      if (x === this.width) break;
+      this.hatch(x, this.bytes[at + 6] ?? 0);
+      let top = this.floor - scaled(running, room);
+      this.fill(x, top, this.floor - top, rgba(this.trace.cpuColours[cpu] ?? 0));
+      for (let wait = 0; wait < waits.length; wait++) {
+        const height = scaled(this.bytes[at + 3 + wait] ?? 0, Math.round(room / 3));
+        this.fill(x, (top -= height), height, waits[wait] ?? 0);
+      }
+      if (this.bytes[at + 7] && this.startsPixel(x)) this.fill(x, TICK_TOP, TICK_HEIGHT, tick);
+    }
+  }
+
+  /** A pixel that is mostly empty is paler, and so is a slice whose end was not seen. */
+  lane(labels: Map<number, Label>): void {
+    const name = (label: number): string => labels.get(label)?.name ?? "";
+    for (let x = 0; x <= this.width; x++) {
+      const pixel = this.pixelAt(x);
+      const label = this.words[pixel * 2] ?? NONE;
+      const isNew = this.bytes[pixel * 8 + 5] === 1 && this.startsPixel(x);
+      const followsWideSlice = isNew && this.caption.key !== NONE && x - this.caption.left > 3;
+      this.mark(x, label, this.row.height / 2, name, isNew);
+      if (label === NONE) continue;
+      const alpha =
+        (140 + ((this.bytes[pixel * 8 + 4] ?? 0) * 115) / FULL_SHARE) * (this.bytes[pixel * 8 + 6] ? 0.65 : 1);
+      this.fill(x, 1, this.row.height - 1, rgba(labels.get(label)?.colour ?? 0, Math.round(alpha)));
+      if (followsWideSlice) this.fill(x - 1, 1, this.row.height - 1, 0);
+    }
+  }
+
+  /** Pale up to the pixel's minimum, and solid from there to its maximum. */
+  counter(): void {
+    const { minimum, maximum, colour } = this.row.info;
+    const low = Math.min(minimum ?? 0, 0);
+    const scale = (this.floor - 4) / (Math.max(maximum ?? 0, 0) - low || 1);
+    const yOf = (value: number): number => Math.max(this.floor - 1 - Math.round((value - low) * scale), 0);
+    for (let x = 0; x < this.width; x++) {
+      const least = this.floats[this.pixelAt(x) * 2] ?? NaN;
+      const most = this.floats[this.pixelAt(x) * 2 + 1] ?? NaN;
+      if (Number.isNaN(most)) continue;
+      const [top, bottom] = [yOf(most), Math.min(yOf(least), this.floor - 1)];
+      this.fill(x, bottom, this.floor - bottom, rgba(colour ?? 0, 110));
+      this.fill(x, top, bottom - top + 1, rgba(colour ?? 0));
+    }
+  }
+}
+
+/** `rows` are tracks, not headings. */
+export async function fetchPicture(trace: Trace, rows: Row[], view: Range, cssWidth: number): Promise<Picture> {
+  const range = covering(view);
+  const width = Math.min(Math.round(cssWidth * devicePixelRatio), MAX_COLUMNS);
+  const pixels = Math.min(width, range.to - range.from);
+  const reply = await getBytes("pixels", { ...range, pixels, rows: rows.map((row) => row.info.row).join(",") });
+  const labelTable = JSON.parse(
+    new TextDecoder().decode(new Uint8Array(reply, rows.length * pixels * PIXEL_BYTES)),
+  ) as Table;
+  const labels = new Map(records<Label>(labelTable).map((label) => [label.id, label]));
+
+  const data = new ImageData(
+    width,
+    rows.reduce((sum, row) => sum + row.height, 1),
+  );
+  const strips = new Map<string, Strip>();
+  let top = 0;
+  rows.forEach((row, i) => {
+    const key = row.info.row ?? "";
+    const image = new Uint32Array(data.data.buffer, top * width * 4, row.height * width);
+    const painter = new RowPainter(trace, row, image, width, reply, i * pixels * PIXEL_BYTES, pixels);
+    if (key.startsWith("c")) painter.cpu();
+    else if (key.startsWith("t")) painter.thread();
+    else if (key.startsWith("l")) painter.lane(labels);
+    else painter.counter();
+    strips.set(key, { top, captions: painter.captions });
+    top += row.height;
+  });
+  const image = new OffscreenCanvas(data.width, data.height);
+  image.getContext("2d")?.putImageData(data, 0, 0);
+  return { ...range, image, strips };
+}

@@ -1,0 +1,243 @@
+// The state of the viewer, and the moves that change it.
+import { covering, getJson, records, type Parameters, type Range, type Table } from "./api";
+import { layOut, type Layout } from "./layout";
+import type { Trace } from "./trace";
+import { Value, watchAll } from "./value";
+
+/** The narrowest view, in nanoseconds. */
+const MIN_SPAN = 20;
+
+/** A run, state, slice or counter value. */
+export interface Span {
+  title: string;
+  state: string | null;
+  start_ns: number;
+  duration_ns: number;
+  cpu: number | null;
+  utid: number | null;
+  waker_utid: number | null;
+  waker_cpu: number | null;
+  woken_at_ns: number | null;
+  ran_at_ns: number | null;
+  event: number | null;
+}
+
+export interface PickedSpan {
+  kind: "span";
+  row: string;
+  span: Span;
+  table: Table;
+}
+
+export interface RawEvent {
+  id: number;
+  time_ns: number;
+  cpu: number;
+  tid: number;
+  utid: number;
+  thread: string;
+  flags: string | null;
+  buffer: string | null;
+  event: string;
+  info: string;
+}
+
+export interface PickedEvent {
+  kind: "event";
+  event: RawEvent;
+  fields: Table;
+}
+
+/** A place in the event list. */
+export interface Place {
+  position: number;
+  id: number;
+  time: number;
+}
+
+/** Which ids of one kind the event list shows: all but these, or only these. */
+export interface Choice {
+  only: boolean;
+  ids: ReadonlySet<number>;
+}
+
+export interface EventFilter {
+  expression: string;
+  types: Choice;
+  threads: Choice;
+  cpus: Choice;
+}
+
+export const EVERYTHING: Choice = { only: false, ids: new Set() };
+export const NO_FILTER: EventFilter = { expression: "", types: EVERYTHING, threads: EVERYTHING, cpus: EVERYTHING };
+
+export function filterParameters(filter: EventFilter): Parameters {
+  const list = (choice: Choice): string => `${choice.only ? "only" : "hide"}:${[...choice.ids].join(",")}`;
+  return {
+    filter: filter.expression,
+    types: list(filter.types),
+    threads: list(filter.threads),
+    cpus: list(filter.cpus),
+  };
+}
+
+export type Marker = "A" | "B";
+
+export class Session {
+  readonly whole: Range;
+  readonly view: Value<Range>;
+  readonly scrollTop = new Value(0);
+  readonly size = new Value({ width: 0, height: 0 });
+  readonly folded: Value<ReadonlySet<number>>;
+  readonly trackSearch = new Value("");
+  readonly layout: Value<Layout>;
+
+  /** Within the tracks' canvas. */
+  readonly pointer = new Value<{ x: number; y: number } | null>(null);
+  readonly dragSelects = new Value(false);
+  readonly picked = new Value<PickedSpan | PickedEvent | null>(null);
+  readonly range = new Value<Range | null>(null);
+  readonly markers = new Value<Record<Marker, number | null>>({ A: null, B: null });
+
+  readonly tab = new Value("events");
+  readonly eventFilter = new Value(NO_FILTER);
+  readonly listPlace = new Value<Place | null>(null);
+  readonly showsHelp = new Value(false);
+
+  private picks = 0;
+
+  constructor(readonly trace: Trace) {
+    this.whole = { from: 0, to: Math.max(trace.duration + 1, MIN_SPAN) };
+    this.view = new Value(this.whole);
+    this.show(trace.opening);
+    this.folded = new Value<ReadonlySet<number>>(new Set(trace.rows.flatMap((info, i) => (info.folded ? [i] : []))));
+    const current = (): Layout => layOut(trace.rows, this.folded.get(), this.trackSearch.get());
+    this.layout = new Value(current());
+    watchAll([this.folded, this.trackSearch], () => this.layout.set(current()));
+    this.trackSearch.watch(() => this.scrollTop.set(0));
+  }
+
+  timeAt(x: number): number {
+    const { from, to } = this.view.get();
+    return from + (x / this.size.get().width) * (to - from);
+  }
+
+  xOf(time: number): number {
+    const { from, to } = this.view.get();
+    return ((time - from) / (to - from)) * this.size.get().width;
+  }
+
+  /** The times under some pixels on each side of x. */
+  around(x: number, pixels: number): Range {
+    return { from: this.timeAt(x - pixels), to: this.timeAt(x + pixels) };
+  }
+
+  show(range: Range): void {
+    const span = Math.min(Math.max(range.to - range.from, MIN_SPAN), this.whole.to);
+    const from = Math.min(Math.max((range.from + range.to - span) / 2, 0), this.whole.to - span);
+    this.view.set({ from, to: from + span });
+  }
+
+  /** Shows a range with some room around it. */
+  frame(range: Range): void {
+    const margin = Math.max((range.to - range.from) / 4, 500);
+    this.show({ from: range.from - margin, to: range.to + margin });
+  }
+
+  /** The time at `x` stays where it is. */
+  zoom(factor: number, x: number): void {
+    const { from, to } = this.view.get();
+    const span = Math.min(Math.max((to - from) * factor, MIN_SPAN), this.whole.to);
+    const start = this.timeAt(x) - (x / this.size.get().width) * span;
+    this.show({ from: start, to: start + span });
+  }
+
+  pan(pixels: number): void {
+    this.show({ from: this.timeAt(pixels), to: this.timeAt(pixels + this.size.get().width) });
+  }
+
+  scrollBy(pixels: number): void {
+    const most = Math.max(this.layout.get().height - this.size.get().height, 0);
+    this.scrollTop.set(Math.min(Math.max(this.scrollTop.get() + pixels, 0), most));
+  }
+
+  toggleGroup(group: number): void {
+    const folded = new Set(this.folded.get());
+    if (!folded.delete(group)) folded.add(group);
+    this.folded.set(folded);
+  }
+
+  /** Unfolds, and scrolls to, a row. */
+  reveal(key: string): void {
+    if (!this.layout.get().byKey.has(key)) {
+      let group = this.trace.rows.findIndex((info) => info.row === key);
+      while (group > 0 && this.trace.rows[group]?.level !== 0) group--;
+      this.trackSearch.set("");
+      if (this.folded.get().has(group)) this.toggleGroup(group);
+    }
+    const row = this.layout.get().byKey.get(key);
+    const { height } = this.size.get();
+    const y = row ? row.top - this.scrollTop.get() : 0;
+    if (row && (y < 0 || y + row.height > height)) this.scrollBy(y - height / 3);
+  }
+
+  /** What the user is looking at: the dragged range, or else what is picked. */
+  focus(): Range | null {
+    const [range, picked] = [this.range.get(), this.picked.get()];
+    if (range || !picked) return range;
+    if (picked.kind === "event") return { from: picked.event.time_ns, to: picked.event.time_ns };
+    return { from: picked.span.start_ns, to: picked.span.start_ns + picked.span.duration_ns };
+  }
+
+  setMarker(marker: Marker, time: number | null): void {
+    this.markers.set({ ...this.markers.get(), [marker]: time === null ? null : Math.round(time) });
+  }
+
+  selectRange(range: Range): void {
+    const clamp = (time: number): number => Math.min(Math.max(Math.round(time), 0), this.whole.to);
+    this.range.set({ from: clamp(Math.min(range.from, range.to)), to: clamp(Math.max(range.from, range.to)) });
+    if (this.tab.get() === "events") this.tab.set(this.trace.hasRuns ? "threads" : "slices");
+  }
+
+  clearSelection(): void {
+    this.picks++;
+    this.range.set(null);
+    this.picked.set(null);
+  }
+
+  async spanAt(row: string, range: Range): Promise<PickedSpan | null> {
+    const table = await getJson<Table>("details", { row, ...covering(range) });
+    const [span] = records<Span>(table);
+    return span ? { kind: "span", row, span, table } : null;
+  }
+
+  locate(where: Parameters): Promise<Place | null> {
+    return getJson("locate", { ...filterParameters(this.eventFilter.get()), ...where });
+  }
+
+  /** Picks what a row shows in a range, and takes the event list there. */
+  async pickSpan(row: string, range: Range, nearby: Range = range): Promise<PickedSpan | null> {
+    const pick = ++this.picks;
+    const picked = await this.spanAt(row, range);
+    if (pick !== this.picks) return null;
+    this.range.set(null);
+    this.picked.set(picked);
+    const id = row.startsWith("l") ? (picked?.span.event ?? null) : null;
+    const place = await this.locate(id === null ? { row, ...covering(nearby) } : { id });
+    if (pick === this.picks) this.listPlace.set(place);
+    return picked;
+  }
+
+  /** Picks an event of the list, and takes the timeline there. */
+  async pickEvent(place: Place): Promise<void> {
+    const pick = ++this.picks;
+    this.listPlace.set(place);
+    const { from, to } = this.view.get();
+    if (place.time < from || place.time >= to) {
+      this.show({ from: place.time - (to - from) / 2, to: place.time + (to - from) / 2 });
+    }
+    const reply = await getJson<{ event: Table; fields: Table }>("event", { id: place.id });
+    const [event] = records<RawEvent>(reply.event);
+    if (event && pick === this.picks) this.picked.set({ kind: "event", event, fields: reply.fields });
+  }
+}

@@ -1,0 +1,71 @@
+// What the server says of the trace as a whole, once.
+import { getJson, records, type Range, type Table } from "./api";
+
+export interface Thread {
+  name: string;
+  tid: number;
+  colour: number;
+}
+
+/** A heading, or a track if it has `row`: "c", "t", "l" or "n" for CPU, thread, lane or counter, and an id. */
+export interface RowInfo {
+  row: string | null;
+  name: string | null;
+  number: number | null;
+  level: number;
+  folded: number | null;
+  colour: number | null;
+  busy_percent: number | null;
+  unit: string | null;
+  minimum: number | null;
+  maximum: number | null;
+}
+
+export interface Gap {
+  cpu: number;
+  start_ns: number;
+  end_ns: number;
+  lost_events: number | null;
+}
+
+export interface EventType {
+  id: number;
+  event: string;
+  buffer: string | null;
+  count: number;
+}
+
+export interface Trace {
+  title: string;
+  start: bigint;
+  duration: number;
+  opening: Range;
+  hasRuns: boolean;
+  reports: string[];
+  cpuColours: number[];
+  facts: Table;
+  warnings: string[];
+  gaps: Gap[];
+  eventTypes: EventType[];
+  threads: Thread[];
+  rows: RowInfo[];
+}
+
+type Tables = "facts" | "warnings" | "gaps" | "eventTypes" | "threads" | "rows";
+type Reply = Pick<Trace, "title" | "duration" | "hasRuns" | "reports" | "cpuColours"> &
+  Range &
+  Record<Tables, Table> & { start: string };
+
+export async function loadTrace(): Promise<Trace> {
+  const reply = await getJson<Reply>("trace");
+  return {
+    ...reply,
+    start: BigInt(reply.start),
+    opening: { from: reply.from, to: reply.to },
+    warnings: records<{ message: string }>(reply.warnings).map((warning) => warning.message),
+    gaps: records(reply.gaps),
+    eventTypes: records(reply.eventTypes),
+    threads: records(reply.threads),
+    rows: records(reply.rows),
+  };
+}
