@@ -70,8 +70,9 @@ static bool fill_cpus(const Trace *trace, const Selection *selection, Result *re
                                         : (OnCpu){totals.time[ACTIVITY_RUNNING], totals.starts};
         result_add(result, integer_cell(cpu), share_cell(busy.running, known, 100),
                    integer_cell(busy.running), integer_cell(idle), integer_cell(length - known),
-                   integer_cell_if(interrupts, interrupts ? interrupts[cpu] : 0), integer_cell(busy.switches),
-                   share_cell(known, length, 1));
+                   integer_cell_if(interrupts && trace->cpus.last_event[cpu] != BEFORE_TRACE,
+                                   interrupts ? interrupts[cpu] : 0),
+                   integer_cell(busy.switches), share_cell(known, length, 1));
     }
     result->note = note_on_switches(trace);
     return true;

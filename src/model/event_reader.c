@@ -7,8 +7,6 @@
 #define MEMO_SLOTS 16384
 #define MEMO_BYTES 248
 
-#define FIELD_STORAGE ((size_t)64 << 10)
-
 typedef struct {
     uint32_t type_plus_one;
     uint16_t payload_size, text_size;
@@ -31,7 +29,7 @@ EventReader *event_reader_new(const Trace *trace, GError **error)
     reader->trace = trace;
     reader->raw = raw_reader_new(trace);
     reader->text = g_string_new(NULL);
-    reader->fields.storage = g_string_sized_new(FIELD_STORAGE);
+
     if (!trace->decoder)
         return g_steal_pointer(&reader);
     if (trace->decoder->describing_is_slow)
@@ -48,7 +46,7 @@ void event_reader_free(EventReader *reader)
         reader->trace->decoder->close(reader->state);
     raw_reader_free(reader->raw);
     g_string_free(reader->text, true);
-    g_string_free(reader->fields.storage, true);
+
     g_free(reader->memos);
     g_free(reader);
 }
@@ -87,8 +85,7 @@ Text event_text(EventReader *reader)
 
 const Fields *event_fields(EventReader *reader)
 {
-    reader->fields.count = 0;
-    reader->fields.storage->len = 0;
+    fields_clear(&reader->fields);
     reader->trace->decoder->list_fields(reader->state, &reader->event, &reader->fields);
     return &reader->fields;
 }

@@ -11,13 +11,30 @@ typedef struct {
 } Field;
 
 #define MAX_FIELDS 128
+#define FIELD_STORAGE ((size_t)16 << 10)
 #define FLAGS_SIZE 12
 
 typedef struct {
     Field items[MAX_FIELDS];
     unsigned count;
-    GString *storage; /* for text that is not in the raw bytes; big enough never to move */
+    size_t stored;
+    char storage[FIELD_STORAGE + SOURCE_PADDING]; /* for text that is not in the raw bytes */
 } Fields;
+
+static inline void fields_clear(Fields *fields)
+{
+    fields->count = 0;
+    fields->stored = 0;
+}
+
+/* A copy that lasts as long as the fields, of as much as there is room for. */
+static inline Text fields_keep(Fields *fields, Text text)
+{
+    size_t length = MIN(text_length(text), FIELD_STORAGE - fields->stored);
+    char *copy = memcpy(fields->storage + fields->stored, text.start, length);
+    fields->stored += length;
+    return text_sized(copy, length);
+}
 
 static inline void fields_add(Fields *fields, Field field)
 {

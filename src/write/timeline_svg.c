@@ -195,6 +195,12 @@ static int draw_row(const Plot *plot, const Cell *row)
     view_rows(plot->trace, plot->from, plot->to, plot->pixels, &id, 1, pixels);
     for (int layer = 0; layer < layers[id.kind]; layer++)
         draw_layer(plot, row, pixels, boxes[id.kind], layer, id.kind == ROW_LANE);
+    if (row[TIMELINE_MAXIMUM].type != CELL_EMPTY) {
+        g_autoptr(GString) scale = g_string_new("max ");
+        append_with_unit(scale, &row[TIMELINE_MAXIMUM], UNIT_REAL);
+        g_string_append_printf(scale, " %s", row[TIMELINE_UNIT].text);
+        add_text(plot, LABEL_WIDTH + 4, plot->top + 12, "label", scale->str, PLOT_WIDTH);
+    }
     return height;
 }
 

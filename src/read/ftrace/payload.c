@@ -25,6 +25,24 @@ ALWAYS_INLINE bool take_integer(Text *text, Text key, int64_t *value)
     return text_take(text, key) && text_take_integer(text, value);
 }
 
+/* Once trace-cmd -R has met a name that is not ASCII, it prints that field as "ARRAY[73, 68, 00, ...]". */
+static COLD Text decode_array(Text text, char storage[NAME_STORAGE])
+{
+    Text bytes = text;
+    size_t length = 0;
+    if (!text_take(&bytes, TEXT("ARRAY[")))
+        return text;
+    for (uint64_t byte; length <= MAX_TASK_NAME && text_take_hex(&bytes, &byte) && byte;
+         text_take(&bytes, TEXT(", ")))
+        storage[length++] = (char)byte;
+    return text_sized(storage, length);
+}
+
+ALWAYS_INLINE Text task_name(Text text, char storage[NAME_STORAGE])
+{
+    return G_LIKELY(text_length(text) <= MAX_TASK_NAME) ? text : decode_array(text, storage);
+}
+
 /* Bit 6 is "parked" since Linux 4.14 and "dead" before, and text does not say which kernel it is from.
  * Only per-CPU kernel threads park, and they alone are named like "migration/2". */
 static State parked_or_dead(Text name)
@@ -101,7 +119,7 @@ ALWAYS_INLINE bool parse_switch_middle(Text text, SwitchText *parsed)
                                                           : state_of_letters(state_letters(letters));
     text_take(&text, TEXT(" ==>"));
     bool ok = text_take(&text, TEXT(" next_comm="));
-    parsed->next_name = text;
+    parsed->next_name = task_name(text, parsed->storage[1]);
     return ok;
 }
 
@@ -113,19 +131,14 @@ inline bool ftrace_parse_switch(Text payload, SwitchText *parsed)
         !drop_integer(&text, TEXT(" next_pid="), &parsed->next))
         return parse_plugin_switch(payload, parsed);
     for (const char *space = text.start; (space = text_find_char((Text){space, text.end}, ' ')); space++) {
-        parsed->prev_name = (Text){text.start, space};
+        parsed->prev_name = task_name((Text){text.start, space}, parsed->storage[0]);
         if (parse_switch_middle((Text){space, text.end}, parsed))
             return true;
     }
     return false;
 }
 
-typedef struct {
-    Text name;
-    int64_t tid, priority, cpu;
-} WakeupText;
-
-ALWAYS_INLINE bool parse_usual_wakeup(Text text, WakeupText *parsed)
+inline bool ftrace_parse_wakeup(Text text, WakeupText *parsed)
 {
     int64_t success;
     bool is_plugin = !drop_integer(&text, TEXT(" target_cpu="), &parsed->cpu);
@@ -138,18 +151,8 @@ ALWAYS_INLINE bool parse_usual_wakeup(Text text, WakeupText *parsed)
                   ? drop_plugin_task(&text, &parsed->tid, &parsed->priority)
                   : drop_integer(&text, TEXT(" prio="), &parsed->priority) &&
                         drop_integer(&text, TEXT(" pid="), &parsed->tid) && text_take(&text, TEXT("comm="));
-    parsed->name = text;
+    parsed->name = task_name(text, parsed->storage);
     return ok;
-}
-
-inline bool ftrace_parse_wakeup(Text payload, Text *name, int64_t *tid)
-{
-    WakeupText parsed;
-    if (!parse_usual_wakeup(payload, &parsed))
-        return false;
-    *name = parsed.name;
-    *tid = parsed.tid;
-    return true;
 }
 
 inline bool ftrace_parse_cpu_state(Text payload, int64_t *state, int64_t *cpu)
@@ -160,6 +163,13 @@ inline bool ftrace_parse_cpu_state(Text payload, int64_t *state, int64_t *cpu)
 static void add_text(Fields *fields, Text name, Text text)
 {
     fields_add(fields, (Field){name, FIELD_TEXT, 0, text});
+}
+
+static void add_task_name(Fields *fields, Text name, Text text)
+{
+    char storage[NAME_STORAGE];
+    text = task_name(text, storage);
+    add_text(fields, name, text_length(text) > MAX_TASK_NAME + 1 ? text : fields_keep(fields, text));
 }
 
 static void add_number(Fields *fields, Text name, int64_t number)
@@ -220,7 +230,7 @@ static void split_pairs(Text text, Fields *fields)
         bool is_bracketed = *text.start == '[', is_task_name = text_ends_with(key, TEXT("comm"));
         text.start = value.end = is_task_name ? end_of_task_name(value) : next_boundary(value);
         if (is_task_name) {
-            add_text(fields, key, value);
+            add_task_name(fields, key, value);
             continue;
         }
         (void)(text_drop_suffix(&value, TEXT(",")) || text_drop_suffix(&value, TEXT(" [ns]")) ||
@@ -234,12 +244,12 @@ static bool add_switch(Text payload, Fields *fields)
     SwitchText parsed;
     if (!ftrace_parse_switch(payload, &parsed))
         return false;
-    add_text(fields, TEXT("prev_comm"), parsed.prev_name);
+    add_task_name(fields, TEXT("prev_comm"), parsed.prev_name);
     add_number(fields, TEXT("prev_pid"), parsed.prev);
     add_number(fields, TEXT("prev_prio"), parsed.prev_priority);
     fields_add(fields, (Field){TEXT("prev_state"), FIELD_SIGNED, state_kernel_number(parsed.state),
                                text_of(state_info[parsed.state].letters)});
-    add_text(fields, TEXT("next_comm"), parsed.next_name);
+    add_task_name(fields, TEXT("next_comm"), parsed.next_name);
     add_number(fields, TEXT("next_pid"), parsed.next);
     add_number(fields, TEXT("next_prio"), parsed.next_priority);
     return true;
@@ -248,9 +258,9 @@ static bool add_switch(Text payload, Fields *fields)
 static bool add_wakeup(Text payload, Fields *fields)
 {
     WakeupText parsed;
-    if (!parse_usual_wakeup(payload, &parsed))
+    if (!ftrace_parse_wakeup(payload, &parsed))
         return false;
-    add_text(fields, TEXT("comm"), parsed.name);
+    add_task_name(fields, TEXT("comm"), parsed.name);
     add_number(fields, TEXT("pid"), parsed.tid);
     add_number(fields, TEXT("prio"), parsed.priority);
     add_number(fields, TEXT("target_cpu"), parsed.cpu);

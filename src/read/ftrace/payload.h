@@ -5,16 +5,25 @@
 #include "model/event_reader.h"
 #include "model/kernel/catalog.h"
 
+/* Room for a task's name that had to be decoded, and to read whole words from it. */
+#define NAME_STORAGE 32
+
 typedef struct {
     Text prev_name, next_name;
     int64_t prev, prev_priority, next, next_priority;
     State state;
+    char storage[2][NAME_STORAGE];
 } SwitchText;
 
 bool ftrace_parse_switch(Text payload, SwitchText *parsed);
 
-/* Only the thread that is woken. */
-bool ftrace_parse_wakeup(Text payload, Text *name, int64_t *tid);
+typedef struct {
+    Text name;
+    int64_t tid, priority, cpu;
+    char storage[NAME_STORAGE];
+} WakeupText;
+
+bool ftrace_parse_wakeup(Text payload, WakeupText *parsed);
 
 bool ftrace_parse_cpu_state(Text payload, int64_t *state, int64_t *cpu);
 

@@ -111,7 +111,7 @@ static inline Context context_of(Text flags)
 
 static bool fetch_arguments(Fields *fields, const Meaning *meaning, Text payload, Argument *arguments)
 {
-    fields->count = 0;
+    fields_clear(fields);
     if (*meaning->kinds)
         ftrace_parse_fields(meaning, payload, fields);
     for (size_t i = 0; meaning->kinds[i]; i++) {
@@ -149,15 +149,15 @@ ALWAYS_INLINE bool add_interpreted(Worker *worker, Batch *batch, KernelEvent eve
                                    const Line *line)
 {
     SwitchText parsed;
-    Text name;
-    int64_t first, second;
+    WakeupText wakeup;
+    int64_t state, cpu;
     if (type->op == OP_SWITCH && ftrace_parse_switch(line->payload, &parsed)) {
         kernel_add_switch(batch, event, parsed.prev_name, (int32_t)parsed.prev, parsed.prev_priority,
                           parsed.state, parsed.next_name, (int32_t)parsed.next, parsed.next_priority);
-    } else if (type->op == OP_WAKE && ftrace_parse_wakeup(line->payload, &name, &first)) {
-        kernel_add_wake(batch, event, type->meaning->variant, name, (int32_t)first);
-    } else if (type->op == OP_CPU_IDLE && ftrace_parse_cpu_state(line->payload, &first, &second)) {
-        return kernel_add_cpu_state(batch, event, type->op, first, second);
+    } else if (type->op == OP_WAKE && ftrace_parse_wakeup(line->payload, &wakeup)) {
+        kernel_add_wake(batch, event, type->meaning->variant, wakeup.name, (int32_t)wakeup.tid);
+    } else if (type->op == OP_CPU_IDLE && ftrace_parse_cpu_state(line->payload, &state, &cpu)) {
+        return kernel_add_cpu_state(batch, event, type->op, state, cpu);
     } else if (type->meaning) {
         KernelEvent copy = event; /* so that `event` can stay in registers */
         return add_by_fields(worker, batch, &copy, type, line);

@@ -11,15 +11,26 @@
 #define COMMON_SIZE 8
 
 typedef struct {
+    Text name;
+    FieldPlace place;
+    enum { AS_NUMBER, AS_STATE, AS_FUNCTION, AS_STRING, AS_BYTES } reading;
+} FieldLayout;
+
+typedef struct {
+    struct tep_event *event; /* NULL if the file has no format for it */
+    GArray *fields;          /* of FieldLayout; NULL until the type has been met */
+    uint8_t *prev_states;
+} TypeLayout;
+
+typedef struct {
     Formats *formats;
     const Trace *trace;
     bool big_endian, has_printk;
     struct tep_handle *handle;
-    struct tep_event **events; /* by type, once parsed */
-    bool *is_parsed;
-    uint8_t *prev_states; /* once a sched_switch has been met */
+    TypeLayout *types;
     char *padded;
     struct trace_seq printed;
+    GString *scratch;
 } Decoder;
 
 static void *attach(const Trace *trace)
@@ -41,8 +52,8 @@ static void *open_decoder(void *shared, GError **error)
     decoder->trace = formats_trace(shared);
     decoder->big_endian = formats_big_endian(shared);
     decoder->handle = formats_new_handle(shared);
-    decoder->events = g_new0(struct tep_event *, COUNT(decoder->trace->event_types));
-    decoder->is_parsed = g_new0(bool, COUNT(decoder->trace->event_types));
+    decoder->types = g_new0(TypeLayout, COUNT(decoder->trace->event_types));
+    decoder->scratch = g_string_new(NULL);
     decoder->padded = g_malloc0(PRINT_BUFFER_SIZE);
     trace_seq_init(&decoder->printed);
     return decoder;
@@ -53,22 +64,50 @@ static void close_decoder(void *state)
     Decoder *decoder = state;
     trace_seq_destroy(&decoder->printed);
     tep_free(decoder->handle);
-    g_free(decoder->events);
-    g_free(decoder->is_parsed);
-    g_free(decoder->prev_states);
+    for (uint32_t type = 0; type < COUNT(decoder->trace->event_types); type++) {
+        g_clear_pointer(&decoder->types[type].fields, g_array_unref);
+        g_free(decoder->types[type].prev_states);
+    }
+    g_free(decoder->types);
+    g_string_free(decoder->scratch, true);
     g_free(decoder->padded);
     g_free(decoder);
 }
 
-static struct tep_event *format_of(Decoder *decoder, uint32_t type)
+static FieldLayout lay_out_field(const struct tep_format_field *field)
 {
-    if (G_UNLIKELY(!decoder->is_parsed[type])) {
-        uint32_t id = decoder->trace->event_types.native_id[type];
-        struct tep_event *known = tep_find_event(decoder->handle, (int)id);
-        decoder->events[type] = known ? known : formats_parse(decoder->formats, decoder->handle, id);
-        decoder->is_parsed[type] = true;
+    static const char *const functions[] = {"ip",        "parent_ip", "func", "function",
+                                            "call_site", "caller",    NULL};
+    FieldLayout layout = {text_of(field->name), field_place(field), AS_NUMBER};
+    if (field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) || !layout.place.size ||
+        layout.place.size > 8)
+        layout.reading =
+            field->flags & TEP_FIELD_IS_STRING || strcmp(field->type, "char") == 0 ? AS_STRING : AS_BYTES;
+    else if (strcmp(field->name, "prev_state") == 0 && strcmp(field->event->name, "sched_switch") == 0)
+        layout.reading = AS_STATE;
+    else if (field->flags & (TEP_FIELD_IS_LONG | TEP_FIELD_IS_POINTER) &&
+             g_strv_contains(functions, field->name))
+        layout.reading = AS_FUNCTION;
+    return layout;
+}
+
+static const TypeLayout *layout_of(Decoder *decoder, uint32_t type)
+{
+    TypeLayout *layout = &decoder->types[type];
+    if (G_LIKELY(layout->fields))
+        return layout;
+    uint32_t id = decoder->trace->event_types.native_id[type];
+    struct tep_event *known = tep_find_event(decoder->handle, (int)id);
+    layout->event = known ? known : formats_parse(decoder->formats, decoder->handle, id);
+    layout->fields = g_array_new(false, false, sizeof(FieldLayout));
+    for (const struct tep_format_field *field = layout->event ? layout->event->format.fields : NULL; field;
+         field = field->next) {
+        FieldLayout added = lay_out_field(field);
+        g_array_append_val(layout->fields, added);
+        if (added.reading == AS_STATE && !layout->prev_states)
+            formats_map_states(layout->event, layout->prev_states = g_malloc(PREV_STATE_VALUES));
     }
-    return decoder->events[type];
+    return layout;
 }
 
 /* As the kernel prints common_flags and common_preempt_count. */
@@ -132,7 +171,7 @@ static void append_hex(Text bytes, GString *text)
 static void describe(void *state, const RawEvent *event, GString *text)
 {
     Decoder *decoder = state;
-    struct tep_event *format = format_of(decoder, event->type);
+    struct tep_event *format = layout_of(decoder, event->type)->event;
     size_t size = MIN(text_length(event->payload), MAX_PRINTED_EVENT);
     const struct tep_format_field *callers;
     if (!format) {
@@ -155,56 +194,37 @@ static void describe(void *state, const RawEvent *event, GString *text)
                                            strnlen(decoder->printed.buffer, decoder->printed.len))));
 }
 
-static bool holds_function(const char *name)
+static Field read_field(Decoder *decoder, const TypeLayout *type, const FieldLayout *layout, Text event,
+                        Fields *fields)
 {
-    static const char *const names[] = {"ip", "parent_ip", "func", "function", "call_site", "caller", NULL};
-    return g_strv_contains(names, name);
-}
-
-/* A second spelling of a number, where it has a useful one. */
-static Text spell_number(Decoder *decoder, const struct tep_format_field *field, int64_t number)
-{
-    if (field->name[0] == 'p' && strcmp(field->name, "prev_state") == 0 &&
-        strcmp(field->event->name, "sched_switch") == 0) {
-        if (!decoder->prev_states)
-            formats_map_states(field->event, decoder->prev_states = g_malloc(PREV_STATE_VALUES));
-        return text_of(state_info[decoder->prev_states[(uint64_t)number % PREV_STATE_VALUES]].letters);
+    if (layout->reading >= AS_STRING) {
+        Text bytes = field_bytes(event, &layout->place, decoder->big_endian);
+        if (layout->reading == AS_BYTES) {
+            append_hex(bytes, g_string_truncate(decoder->scratch, 0));
+            return (Field){layout->name, FIELD_TEXT, 0, fields_keep(fields, text_of(decoder->scratch->str))};
+        }
+        Text text = text_take_until(&bytes, '\0');
+        text_drop_suffix(&text, TEXT("\n"));
+        return (Field){layout->name, FIELD_TEXT, 0, text};
     }
+    int64_t number = field_number(event.start, &layout->place, decoder->big_endian);
     const KernelSymbol *symbol =
-        field->flags & (TEP_FIELD_IS_LONG | TEP_FIELD_IS_POINTER) && holds_function(field->name)
-            ? formats_symbol(decoder->formats, (uint64_t)number)
-            : NULL;
-    return symbol ? text_of(symbol->name) : TEXT("");
-}
-
-static Text spell_array(Text bytes, GString *storage)
-{
-    size_t start = storage->len, room = (storage->allocated_len - start - 1) / 2;
-    append_hex(text_sized(bytes.start, MIN(text_length(bytes), room)), storage);
-    return (Text){storage->str + start, storage->str + storage->len};
+        layout->reading == AS_FUNCTION ? formats_symbol(decoder->formats, (uint64_t)number) : NULL;
+    const char *spelling = layout->reading == AS_STATE
+                               ? state_info[type->prev_states[(uint64_t)number % PREV_STATE_VALUES]].letters
+                           : symbol ? symbol->name
+                                    : NULL;
+    return (Field){layout->name, layout->place.is_signed ? FIELD_SIGNED : FIELD_UNSIGNED, number,
+                   spelling ? text_of(spelling) : TEXT("")};
 }
 
 static void list_fields(void *state, const RawEvent *event, Fields *fields)
 {
-    Decoder *decoder = state;
-    const struct tep_event *format = format_of(decoder, event->type);
-    for (const struct tep_format_field *field = format ? format->format.fields : NULL; field;
-         field = field->next) {
-        FieldPlace place = field_place(field);
-        Field value = {.name = text_of(field->name)};
-        if (place.offset + place.size > text_length(event->payload))
-            continue;
-        if (field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) || !place.size || place.size > 8) {
-            Text bytes = field_bytes(event->payload, &place, decoder->big_endian);
-            bool is_string = field->flags & TEP_FIELD_IS_STRING || strcmp(field->type, "char") == 0;
-            value.text = is_string ? text_take_until(&bytes, '\0') : spell_array(bytes, fields->storage);
-            text_drop_suffix(&value.text, TEXT("\n"));
-        } else {
-            value.type = place.is_signed ? FIELD_SIGNED : FIELD_UNSIGNED;
-            value.number = field_number(event->payload.start, &place, decoder->big_endian);
-            value.text = spell_number(decoder, field, value.number);
-        }
-        fields_add(fields, value);
+    const TypeLayout *type = layout_of(state, event->type);
+    for (guint i = 0; i < type->fields->len; i++) {
+        const FieldLayout *layout = &g_array_index(type->fields, FieldLayout, i);
+        if (layout->place.offset + layout->place.size <= text_length(event->payload))
+            fields_add(fields, read_field(state, type, layout, event->payload, fields));
     }
 }
 

@@ -263,6 +263,20 @@ static Rows next_busy_cpus(const Version7 *reader, Rows previous)
     return cpus;
 }
 
+/* Whether a section, be it only the last and least, runs past the end of the file. */
+static bool has_cut_section(DatFile *file, uint64_t offset)
+{
+    for (Section section; offset < file->source->size; offset = section.start + section.size) {
+        if (!read_section(file, offset, &section))
+            return true;
+        if (section.id > LAST_KNOWN_SECTION || !section.size)
+            return false;
+        if (section.size > file->source->size - section.start)
+            return true;
+    }
+    return false;
+}
+
 static bool walk_sections(Version7 *reader, uint64_t offset, GError **error)
 {
     DatFile *file = reader->file;
@@ -312,6 +326,6 @@ bool dat_read_version7(DatFile *file, GError **error)
     guint streams = file->layout->streams->len;
     if ((file->is_cut || !buffers_read->len) && !walk_sections(&reader, first_section, error))
         return false;
-    file->is_cut |= file->layout->streams->len > streams;
+    file->is_cut |= file->layout->streams->len > streams || has_cut_section(file, first_section);
     return true;
 }
