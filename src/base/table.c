@@ -48,19 +48,19 @@ bool table_resize(Table *table, uint64_t rows, GError **error)
     return true;
 }
 
-void table_trim(Table *table, uint32_t rows)
+void table_trim(Table *table)
 {
     Bulk *storage = table->storage;
     for (const Column *column = table->schema->columns; column->name; column++, storage++)
-        bulk_trim(storage, rows * column_width(column));
-    table->count = table->capacity = rows;
+        bulk_trim(storage, table->count * column_width(column));
+    table->capacity = table->count;
 }
 
 bool table_allocate(Table *table, uint64_t rows, GError **error)
 {
     if (!table_resize(table, rows, error))
         return false;
-    table_trim(table, table->count);
+    table_trim(table);
     return true;
 }
 

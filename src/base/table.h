@@ -77,8 +77,8 @@ bool table_resize(Table *table, uint64_t rows, GError **error);
 /* For a new table whose size is known: its last huge page is then not taken whole. */
 bool table_allocate(Table *table, uint64_t rows, GError **error);
 
-/* Forgets the rows from `rows` on. The table must not grow again. */
-void table_trim(Table *table, uint32_t rows);
+/* Gives back the room beyond its rows. The table must not grow again. */
+void table_trim(Table *table);
 
 void table_free(Table *table);
 

@@ -273,8 +273,5 @@ Trace *builder_finish(Builder *builder, GError **error)
     if (!track_writers_finish(writers, track_counts, G_N_ELEMENTS(writers), trace->jobs, error))
         return NULL;
     free_scratch(builder);
-    for (const TraceTable *entry = trace_tables; entry->name; entry++)
-        if (!entry->is_summary)
-            table_trim(trace_table(trace, entry), trace_table(trace, entry)->count);
     return summaries_build(trace, error) ? g_steal_pointer(&builder->trace) : NULL;
 }

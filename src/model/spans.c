@@ -82,16 +82,24 @@ ALWAYS_INLINE void add_span(const Trace *trace, SpanKind kind, uint32_t row, int
 ALWAYS_INLINE void scan(const Trace *trace, SpanKind kind, Rows rows, SpanTotals *totals)
 {
     const int64_t *time = times_of(trace, kind);
-    int64_t longest_time = -1;
+    int64_t longest_time = -1, running = 0, idle = 0;
     uint32_t longest = NONE, starts = 0;
     for (uint32_t row = rows.first; row < rows.end; row++) {
         int64_t length = kind == SPANS_SLICES ? trace->slices.duration[row] : time[row + 1] - time[row];
         Activity activity = activity_of(trace, kind, row);
-        totals->time[activity] += length;
+        if (kind == SPANS_STATES)
+            totals->time[activity] += length;
+        running += length & -(int64_t)(activity == ACTIVITY_RUNNING);
+        idle += length & -(int64_t)(activity == ACTIVITY_SLEEPING);
         starts += is_start(trace, kind, row);
         length |= -(int64_t)(activity != ACTIVITY_RUNNING);
         longest ^= (longest ^ row) & -(uint32_t)(length > longest_time);
         longest_time = MAX(longest_time, length);
+    }
+    /* With so few activities, sums in registers are quicker. */
+    if (kind != SPANS_STATES) {
+        totals->time[ACTIVITY_RUNNING] += running;
+        totals->time[ACTIVITY_SLEEPING] += idle;
     }
     totals->starts += starts;
     consider_longest(totals, longest, longest_time);

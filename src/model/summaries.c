@@ -10,11 +10,23 @@
 #define SPAN_PARTS 16
 
 /* The tasks that cannot be split come first. */
-enum { TASK_THREAD_INDEX, TASK_CPU_INDEX, TASK_EVENT_COUNTS, TASK_COUNTERS, FIRST_SPAN_TASK };
+enum { TASK_THREAD_INDEX, TASK_TRIM, TASK_CPU_INDEX, TASK_EVENT_COUNTS, TASK_COUNTERS, FIRST_SPAN_TASK };
+
+/* Splitting the last huge page of each column takes long enough to be worth a task. It changes nothing that
+ * the others read. */
+static bool trim_tables(Trace *trace)
+{
+    for (const TraceTable *entry = trace_tables; entry->name; entry++)
+        if (!entry->is_summary)
+            table_trim(trace_table(trace, entry));
+    return true;
+}
 
 static bool build_part(void *context, size_t task, unsigned worker, GError **error)
 {
     Trace *trace = context;
+    if (task == TASK_TRIM)
+        return trim_tables(trace);
     if (task == TASK_EVENT_COUNTS)
         return event_counts_build(trace, error);
     if (task == TASK_COUNTERS)

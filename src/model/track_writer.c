@@ -144,7 +144,7 @@ bool track_writers_finish(TrackWriter *const *writers, const uint32_t *track_cou
     for (unsigned i = 0; i < count; i++) {
         bulk_free(&plans[i].cycles);
         if (ok)
-            table_trim(writers[i]->rows, writers[i]->starts->first[track_counts[i]]);
+            writers[i]->rows->count = writers[i]->starts->first[track_counts[i]];
     }
     return ok;
 }

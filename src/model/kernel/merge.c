@@ -11,6 +11,7 @@
 
 typedef struct {
     const KernelEvent *next, *end;
+    int64_t time_after_next; /* kept here, as the tournament would otherwise wait for it at every step */
     const Batch *batch;
     uint64_t lines_before;
 } Stream;
@@ -68,6 +69,10 @@ static bool decode_batch(void *context, uint32_t stream, uint32_t index, void *s
         return false;
     if (merge->must_sort)
         sort_batch(slot);
+    /* Looking ahead reads two records past the end. */
+    Batch *batch = slot;
+    batch_reserve(batch, batch->count + 2);
+    batch->events[batch->count].time = batch->events[batch->count + 1].time = EXHAUSTED;
     return true;
 }
 
@@ -131,7 +136,8 @@ static bool refill(Merge *merge, uint32_t index, Merged *out)
         batch_add_problems(&out->batch, batch);
         stream->batch = batch;
         stream->next = batch->events;
-        stream->end = batch->count ? batch->events + batch->count : batch->events;
+        stream->end = batch->events + batch->count;
+        stream->time_after_next = batch->events[1].time;
     }
     replay(merge->times, merge->winners, merge->leaf_count, index,
            stream->next == stream->end ? EXHAUSTED : stream->next->time);
@@ -166,7 +172,8 @@ static void take_events(const Merge *merge, Batch *out)
         Stream *stream = &streams[winner];
         const KernelEvent *event = stream->next;
         bool is_last = event + 1 == stream->end;
-        int64_t next_time = event[!is_last].time;
+        int64_t next_time = stream->time_after_next;
+        stream->time_after_next = event[2].time;
         stream->next = event + 1;
         *taken++ = *event;
         if (G_UNLIKELY(event_has_text(event)))

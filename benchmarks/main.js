@@ -1,0 +1,38 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpus } from "node:os";
+import { basename, join } from "node:path";
+import { parseArgs } from "node:util";
+import { commands } from "./commands.js";
+import { imports } from "./imports.js";
+import { built, heading, run, weft } from "./measure.js";
+import { views } from "./views.js";
+
+const suites = { imports, views, commands };
+
+const { values, positionals } = parseArgs({ options: { only: { type: "string" } }, allowPositionals: true });
+if (values.only && !(values.only in suites)) throw new Error(`the suites are ${Object.keys(suites).join(", ")}`);
+const paths = positionals.flatMap((path) => (statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path]));
+const scratch = mkdtempSync(built("benchmark-"));
+
+console.log(`${cpus().length} x ${cpus()[0].model}`);
+try {
+  for (const path of paths) {
+    const info = spawnSync(weft, ["info", "--format=json", path]);
+    const facts = info.status === 0 && JSON.parse(info.stdout);
+    if (!facts || facts.format === "weft") {
+      heading(`${path}: passed over${facts ? "" : `; ${String(info.stderr).trim()}`}`);
+      continue;
+    }
+    const saved = join(scratch, "saved.weft");
+    run([weft, "convert", path, "-o", saved]);
+    run(["sync", saved]);
+    for (const [suite, measure] of Object.entries(suites)) {
+      if (values.only && values.only !== suite) continue;
+      heading(`${basename(path)}: ${suite}`);
+      await measure({ path, name: basename(path), saved, facts, scratch });
+    }
+  }
+} finally {
+  rmSync(scratch, { recursive: true });
+}

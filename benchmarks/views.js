@@ -1,0 +1,75 @@
+// The viewer's calls, from the request to the last byte of the reply, over a kept connection.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import http from "node:http";
+import { figure, percentile, weft } from "./measure.js";
+
+const TRACKS = 40;
+const PIXELS = 2000;
+const VIEWS_PER_ZOOM = 300;
+
+function seeded(state) {
+  return () => (state = (state * 48271) % 2147483647) / 2147483647;
+}
+
+function client(url) {
+  const agent = new http.Agent({ keepAlive: true });
+  return async (call, parameters = {}) => {
+    const start = performance.now();
+    const [response] = await once(http.get(`${url}api/${call}?${new URLSearchParams(parameters)}`, { agent }), "response");
+    const chunks = [];
+    for await (const chunk of response) chunks.push(chunk);
+    const ms = performance.now() - start;
+    if (response.statusCode !== 200) throw new Error(`${call}: ${Buffer.concat(chunks)}`);
+    return { ms, json: () => JSON.parse(Buffer.concat(chunks)) };
+  };
+}
+
+/** The CPUs, and then the threads that switch most in the range: the dearest rows that there are. */
+async function busiestRows(get, trace, range) {
+  const { columns, rows } = (await get("report", { kind: "threads", ...range })).json();
+  const [switches, utid] = ["switches", "utid"].map((name) => columns.findIndex((column) => column.name === name));
+  const threads = rows.sort((a, b) => b[switches] - a[switches]).map((row) => `t${row[utid]}`);
+  return [...new Set([...trace.cpuColours.map((_, cpu) => `c${cpu}`), ...threads, ...trace.rows.rows.map(([row]) => row)])]
+    .filter(Boolean)
+    .slice(0, TRACKS)
+    .join(",");
+}
+
+async function measure(get, isBusy) {
+  const opening = await get("trace");
+  const trace = opening.json();
+  const random = seeded(1);
+  figure("list of tracks", opening.ms, "ms");
+  let worst = 0;
+  for (let span = trace.duration; span >= PIXELS; span = Math.floor(span / 10)) {
+    const requests = [];
+    for (let i = 0; i < VIEWS_PER_ZOOM; i++) {
+      const from = Math.floor(random() * (trace.duration - span));
+      const range = { from, to: from + span };
+      requests.push({ ...range, pixels: PIXELS, rows: await busiestRows(get, trace, range) });
+    }
+    const times = [];
+    for (const request of requests) times.push((await get("pixels", request)).ms);
+    figure(`${TRACKS} tracks x ${PIXELS} pixels over ${Number((span / 1e9).toPrecision(2))} s, p99`, percentile(times, 0.99), "ms");
+    worst = Math.max(worst, percentile(times, 0.99));
+  }
+  figure("the worst zoom's p99", worst, "ms", isBusy && { atMost: 8 });
+
+  const list = await get("events", { first: 0, count: 100 });
+  figure("first page of the event list", list.ms, "ms");
+  const pages = [];
+  for (let i = 0; i < 100; i++) pages.push((await get("events", { first: Math.floor(random() * list.json().count), count: 100 })).ms);
+  figure("any other page, p99", percentile(pages, 0.99), "ms");
+  figure("search through every event, finding none", (await get("search", { text: "no such text", start: 0, backwards: 0 })).ms, "ms");
+}
+
+export async function views({ path, name }) {
+  const server = spawn(weft, ["view", "--no-browser", path], { stdio: ["ignore", "pipe", "ignore"] });
+  try {
+    const [line] = await once(server.stdout, "data");
+    await measure(client(String(line).trim()), name.startsWith("busy."));
+  } finally {
+    server.kill();
+  }
+}
