@@ -7,13 +7,17 @@ const hasPerfetto = spawnSync("trace_processor_shell", ["--version"]).status ===
 
 function besideKernelShark({ path, name, saved, facts }) {
   const entries = Number(run([built("kshark_load"), path]).stdout);
-  const [ours, reopened, theirs] = race([[weft, "info", path], [weft, "info", saved], [built("kshark_load"), path]]);
+  const [ours, reopened, theirs] = race([
+    [weft, "info", path],
+    [weft, "info", saved],
+    [built("kshark_load"), path],
+  ]);
   const isBusy = name in KSHARK_FLOORS;
   cost(`weft info (${facts.events} events)`, ours);
   cost("weft info, saved as .weft", reopened);
   cost(`libkshark load (${entries} entries)`, theirs);
-cost("weft info, after a pause", afterPause([weft, "info", path]));
-cost("libkshark load, after a pause", afterPause([built("kshark_load"), path]));
+  cost("weft info, after a pause", afterPause([weft, "info", path]));
+  cost("libkshark load, after a pause", afterPause([built("kshark_load"), path]));
   figure("speed, over libkshark's", theirs.ms / ours.ms, "x", isBusy && { atLeast: KSHARK_FLOORS[name] });
   figure("peak memory, over libkshark's", ours.mib / theirs.mib, "x", isBusy && { atMost: 0.5 });
   figure("speed of the .weft, over libkshark's", theirs.ms / reopened.ms, "x", isBusy && { atLeast: 20 });
@@ -21,7 +25,10 @@ cost("libkshark load, after a pause", afterPause([built("kshark_load"), path]));
 
 function besidePerfetto({ path, name, facts }) {
   const isBusy = name === "busy.txt";
-  const [ours, hashing] = race([[weft, "info", path], ["md5sum", path]]);
+  const [ours, hashing] = race([
+    [weft, "info", path],
+    ["md5sum", path],
+  ]);
   cost(`weft info (${facts.events} events)`, ours);
   cost("md5sum", hashing);
   figure("time, over md5sum's", ours.ms / hashing.ms, "x", isBusy && { atMost: 0.8 });

@@ -12,7 +12,9 @@ const suites = { imports, views, commands };
 
 const { values, positionals } = parseArgs({ options: { only: { type: "string" } }, allowPositionals: true });
 if (values.only && !(values.only in suites)) throw new Error(`the suites are ${Object.keys(suites).join(", ")}`);
-const paths = positionals.flatMap((path) => (statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path]));
+const paths = positionals.flatMap((path) =>
+  statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path],
+);
 const scratch = mkdtempSync(built("benchmark-"));
 
 console.log(`${cpus().length} x ${cpus()[0].model}`);

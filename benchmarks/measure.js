@@ -25,7 +25,11 @@ function runOnce(command) {
 export function race(commands, runs = 7) {
   return commands.map((command) => {
     const samples = Array.from({ length: runs + Math.min(runs, 2) }, () => runOnce(command)).slice(-runs);
-    const median = (key) => percentile(samples.map((sample) => sample[key]), 0.5);
+    const median = (key) =>
+      percentile(
+        samples.map((sample) => sample[key]),
+        0.5,
+      );
     return { ms: median("ms"), mib: median("mib") };
   });
 }

@@ -16,7 +16,10 @@ function client(url) {
   const agent = new http.Agent({ keepAlive: true });
   return async (call, parameters = {}) => {
     const start = performance.now();
-    const [response] = await once(http.get(`${url}api/${call}?${new URLSearchParams(parameters)}`, { agent }), "response");
+    const [response] = await once(
+      http.get(`${url}api/${call}?${new URLSearchParams(parameters)}`, { agent }),
+      "response",
+    );
     const chunks = [];
     for await (const chunk of response) chunks.push(chunk);
     const ms = performance.now() - start;
@@ -30,7 +33,9 @@ async function busiestRows(get, trace, range) {
   const { columns, rows } = (await get("report", { kind: "threads", ...range })).json();
   const [switches, utid] = ["switches", "utid"].map((name) => columns.findIndex((column) => column.name === name));
   const threads = rows.sort((a, b) => b[switches] - a[switches]).map((row) => `t${row[utid]}`);
-  return [...new Set([...trace.cpuColours.map((_, cpu) => `c${cpu}`), ...threads, ...trace.rows.rows.map(([row]) => row)])]
+  return [
+    ...new Set([...trace.cpuColours.map((_, cpu) => `c${cpu}`), ...threads, ...trace.rows.rows.map(([row]) => row)]),
+  ]
     .filter(Boolean)
     .slice(0, TRACKS)
     .join(",");
@@ -51,7 +56,11 @@ async function measure(get, isBusy) {
     }
     const times = [];
     for (const request of requests) times.push((await get("pixels", request)).ms);
-    figure(`${TRACKS} tracks x ${PIXELS} pixels over ${Number((span / 1e9).toPrecision(2))} s, p99`, percentile(times, 0.99), "ms");
+    figure(
+      `${TRACKS} tracks x ${PIXELS} pixels over ${Number((span / 1e9).toPrecision(2))} s, p99`,
+      percentile(times, 0.99),
+      "ms",
+    );
     worst = Math.max(worst, percentile(times, 0.99));
   }
   figure("the worst zoom's p99", worst, "ms", isBusy && { atMost: 8 });
@@ -59,9 +68,14 @@ async function measure(get, isBusy) {
   const list = await get("events", { first: 0, count: 100 });
   figure("first page of the event list", list.ms, "ms");
   const pages = [];
-  for (let i = 0; i < 100; i++) pages.push((await get("events", { first: Math.floor(random() * list.json().count), count: 100 })).ms);
+  for (let i = 0; i < 100; i++)
+    pages.push((await get("events", { first: Math.floor(random() * list.json().count), count: 100 })).ms);
   figure("any other page, p99", percentile(pages, 0.99), "ms");
-  figure("search through every event, finding none", (await get("search", { text: "no such text", start: 0, backwards: 0 })).ms, "ms");
+  figure(
+    "search through every event, finding none",
+    (await get("search", { text: "no such text", start: 0, backwards: 0 })).ms,
+    "ms",
+  );
 }
 
 export async function views({ path, name }) {

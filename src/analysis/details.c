@@ -14,6 +14,7 @@ enum {
     PROCESS,
     PRIORITY,
     ENDING,
+    BLOCKED_IN,
     CATEGORY,
     PARENT,
     VALUE,
@@ -40,6 +41,7 @@ static const ResultColumn columns[] = {
     [PROCESS] = {"process", UNIT_TEXT},
     [PRIORITY] = {"priority", UNIT_ID},
     [ENDING] = {"then", UNIT_TEXT},
+    [BLOCKED_IN] = {"blocked_in", UNIT_TEXT},
     [CATEGORY] = {"category", UNIT_TEXT},
     [PARENT] = {"inside", UNIT_TEXT},
     [VALUE] = {"value", UNIT_REAL},
@@ -62,13 +64,6 @@ typedef struct {
     Result *result;
     Cell *cells;
 } Details;
-
-/* The last row of a track that starts at or before `time`, or NONE. */
-static uint32_t row_at(const int64_t *times, Rows rows, int64_t time)
-{
-    uint32_t after = lower_bound_i64(times, rows, time + 1);
-    return after > rows.first ? after - 1 : NONE;
-}
 
 /* The span that the pixel takes its colour from or, if nothing runs there, the last one in it. */
 static uint32_t pick_span(const Trace *trace, SpanKind kind, uint32_t track, int64_t from, int64_t to)
@@ -217,8 +212,14 @@ static void describe_state(const Details *details, uint32_t thread, uint32_t row
                  : span_end(trace, SPANS_STATES, span_rows(trace, SPANS_STATES, thread), row));
     set_thread(details, thread);
     set_event(details, state == STATE_WOKEN ? SCOPE_THREAD : SCOPE_CPU, detail, start);
+    uint32_t reason = blocked_reason_of(trace, thread, row);
+    if (reason != NONE)
+        details->cells[BLOCKED_IN] = result_printf(
+            details->result, "%s%s", trace_string(trace, trace->blocked_reasons.function[reason]),
+            trace->blocked_reasons.is_io[reason] ? " (I/O)" : "");
     if (!state_is_running(state)) {
-        set_wait(details, thread, state_is_runnable(state) || state == STATE_UNKNOWN ? row : row + 1);
+        set_wait(details, thread,
+                 state_is_runnable(state) || state_info[state].activity == ACTIVITY_NONE ? row : row + 1);
         return;
     }
     set_wait(details, thread, row - 1);

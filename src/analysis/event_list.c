@@ -102,12 +102,9 @@ Result *event_list_fields(EventReader *reader, uint32_t event, GError **error)
     Result *result = result_new(columns);
     const Fields *fields = event_fields(reader);
     for (const Field *field = fields->items; field < fields->items + fields->count; field++) {
-        bool is_address = field->type == FIELD_UNSIGNED && (uint64_t)field->number >> 40;
-        Cell value = field->type == FIELD_TEXT || !text_is_empty(field->text)
-                         ? result_copy_text(result, field->text)
-                     : is_address ? result_printf(result, "0x%" G_GINT64_MODIFIER "x", field->number)
-                                  : result_printf(result, "%" G_GINT64_FORMAT, field->number);
-        result_add(result, result_copy_text(result, field->name), value);
+        char digits[FIELD_DIGITS];
+        result_add(result, result_copy_text(result, field->name),
+                   result_copy_text(result, field_spelling(field, digits)));
     }
     return result;
 }

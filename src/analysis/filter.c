@@ -332,11 +332,8 @@ static bool compare(const Node *node, const Field *field)
 {
     if (!node->pattern && node->is_number && field->type != FIELD_TEXT)
         return compare_numbers(node, field);
-    char digits[24];
-    Text text = field->text;
-    if (field->type != FIELD_TEXT && text_is_empty(text))
-        text =
-            text_sized(digits, (size_t)g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, field->number));
+    char digits[FIELD_DIGITS];
+    Text text = field_spelling(field, digits);
     if (node->pattern)
         return g_regex_match_full(node->pattern, text.start, (gssize)text_length(text), 0, 0, NULL, NULL) !=
                (node->kind == NODE_MISMATCHES);

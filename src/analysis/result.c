@@ -1,11 +1,41 @@
 #include "analysis/result.h"
 
+unsigned columns_count(const ResultColumn *columns)
+{
+    unsigned count = 0;
+    while (columns[count].name)
+        count++;
+    return count;
+}
+
+int columns_find(const ResultColumn *columns, const char *name)
+{
+    for (int column = 0; columns[column].name; column++)
+        if (g_ascii_strcasecmp(columns[column].name, name) == 0)
+            return column;
+    return -1;
+}
+
+ResultColumn *columns_copy(const ResultColumn *columns)
+{
+    size_t count = 0, size = 0;
+    for (; columns[count].name; count++)
+        size += strlen(columns[count].name) + 1;
+    ResultColumn *copy = g_malloc0((count + 1) * sizeof *copy + size);
+    char *names = (char *)(copy + count + 1);
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = columns[i];
+        copy[i].name = names;
+        names = g_stpcpy(names, columns[i].name) + 1;
+    }
+    return copy;
+}
+
 Result *result_new(const ResultColumn *columns)
 {
     Result *result = g_new0(Result, 1);
     result->columns = columns;
-    while (columns[result->column_count].name)
-        result->column_count++;
+    result->column_count = columns_count(columns);
     result->strings = g_string_chunk_new((gsize)64 << 10);
     return result;
 }
@@ -65,19 +95,37 @@ Cell result_printf(Result *result, const char *format, ...)
 
 unsigned result_column(const Result *result, const char *name)
 {
-    unsigned column = 0;
-    while (strcmp(result->columns[column].name, name) != 0)
-        column++;
-    return column;
+    return (unsigned)columns_find(result->columns, name);
+}
+
+int cell_compare(const Cell *first, const Cell *second)
+{
+    static const int classes[] = {[CELL_EMPTY] = 0, [CELL_INTEGER] = 1, [CELL_REAL] = 1, [CELL_TEXT] = 2};
+    if (first->type == CELL_INTEGER && second->type == CELL_INTEGER)
+        return (first->integer > second->integer) - (first->integer < second->integer);
+    if (classes[first->type] != classes[second->type] || first->type == CELL_EMPTY)
+        return classes[first->type] - classes[second->type];
+    if (first->type == CELL_TEXT) {
+        int order = memcmp(first->text, second->text, MIN(first->length, second->length));
+        return order ? order : (first->length > second->length) - (first->length < second->length);
+    }
+    long double a = first->type == CELL_REAL ? first->real : (long double)first->integer;
+    long double b = second->type == CELL_REAL ? second->real : (long double)second->integer;
+    return (a > b) - (a < b);
+}
+
+void result_add_copy(Result *result, const Cell *cells)
+{
+    Cell *row = add_row(result);
+    for (unsigned column = 0; column < result->column_count; column++)
+        row[column] = cells[column].type == CELL_TEXT ? result_copy_text(result, cell_text(&cells[column]))
+                                                      : cells[column];
 }
 
 static gint compare_rows(gconstpointer a, gconstpointer b, gpointer column)
 {
-    const Cell *first = (const Cell *)a + GPOINTER_TO_UINT(column),
-               *second = (const Cell *)b + GPOINTER_TO_UINT(column);
-    if (first->type != second->type)
-        return first->type == CELL_EMPTY ? 1 : -1;
-    return (first->integer < second->integer) - (first->integer > second->integer);
+    return cell_compare((const Cell *)b + GPOINTER_TO_UINT(column),
+                        (const Cell *)a + GPOINTER_TO_UINT(column));
 }
 
 void result_sort(Result *result, const char *column)

@@ -13,6 +13,7 @@ typedef enum {
     UNIT_TIME, /* on the trace's clock */
     UNIT_PERCENT,
     UNIT_REAL,
+    UNIT_ANY, /* from a query: cells of any type, shown as they are */
 } Unit;
 
 /* The name of a duration or time ends in _ns, and that of a percentage in _percent. */
@@ -21,6 +22,15 @@ typedef struct {
     Unit unit;
     bool is_for_programs; /* left out of tables for people */
 } ResultColumn;
+
+/* A list of columns ends with one that has no name. */
+unsigned columns_count(const ResultColumn *columns);
+
+/* In any letter case; -1 if there is none. */
+int columns_find(const ResultColumn *columns, const char *name);
+
+/* To be freed with g_free. */
+ResultColumn *columns_copy(const ResultColumn *columns);
 
 typedef struct {
     enum { CELL_EMPTY, CELL_INTEGER, CELL_REAL, CELL_TEXT } type;
@@ -62,6 +72,14 @@ static inline Cell text_cell(const char *text)
     return text ? (Cell){.type = CELL_TEXT, .length = (uint32_t)strlen(text), .text = text} : EMPTY_CELL;
 }
 
+/* NaN unless it is a number. */
+static inline double cell_number(const Cell *cell)
+{
+    return cell->type == CELL_REAL      ? cell->real
+           : cell->type == CELL_INTEGER ? (double)cell->integer
+                                        : __builtin_nan("");
+}
+
 static inline Text cell_text(const Cell *cell)
 {
     return text_sized(cell->text, cell->length);
@@ -76,7 +94,7 @@ typedef struct {
     const char *note; /* why it is empty or partial, for people; or NULL */
 } Result;
 
-/* `columns` ends with one that has no name, and must outlive the result. */
+/* `columns` must outlive the result. */
 Result *result_new(const ResultColumn *columns);
 void result_free(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
@@ -105,5 +123,11 @@ Cell result_printf(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The column must exist. */
 unsigned result_column(const Result *result, const char *name);
 
-/* Largest first, by an integer column; empty cells last. Equal rows keep their order. */
+/* SQL's order: empty, then numbers, then text by its bytes. */
+int cell_compare(const Cell *first, const Cell *second);
+
+/* Adds a row whose text the result then owns. */
+void result_add_copy(Result *result, const Cell *cells);
+
+/* Largest first, by one column; empty cells last. Equal rows keep their order. */
 void result_sort(Result *result, const char *column);

@@ -16,9 +16,7 @@ static size_t partition(int64_t *values, size_t count, int64_t bound)
     return below;
 }
 
-/* Puts the value that would have this index if they were sorted in its place, with no larger one before it.
- */
-static int64_t select_rank(int64_t *values, size_t count, size_t rank)
+int64_t select_rank(int64_t *values, size_t count, size_t rank)
 {
     for (uint64_t random = count;;) {
         random = random * 6364136223846793005U + 1442695040888963407U;

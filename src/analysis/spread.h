@@ -11,3 +11,7 @@ typedef struct {
 
 /* Reorders `values`, of which there is at least one. Takes linear time. */
 Spread spread_of(int64_t *values, size_t count);
+
+/* Puts the value that would have this index if they were sorted in its place, with no larger one before it.
+ */
+int64_t select_rank(int64_t *values, size_t count, size_t rank);

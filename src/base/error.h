@@ -9,6 +9,7 @@
 typedef enum {
     ERROR_FAILED, /* the input or the system is at fault */
     ERROR_USAGE,  /* the request is at fault */
+    ERROR_QUERY,  /* an SQL statement is at fault, or was stopped */
 } ErrorCode;
 
 /* Both set *error and give false, for `return fail(...)`. */

@@ -88,6 +88,14 @@ void append_text(GString *out, Text text)
     }
 }
 
+void append_hex(GString *out, Text bytes)
+{
+    for (const char *byte = bytes.start; byte < bytes.end; byte++) {
+        g_string_append_c(out, "0123456789abcdef"[(uint8_t)*byte >> 4]);
+        g_string_append_c(out, "0123456789abcdef"[*byte & 15]);
+    }
+}
+
 void append_integer(GString *out, int64_t value)
 {
     append_fixed(out, value, 0);
@@ -95,7 +103,13 @@ void append_integer(GString *out, int64_t value)
 
 void append_fixed(GString *out, int64_t value, unsigned decimals)
 {
-    char digits[32], *end = digits + sizeof digits, *at = end;
+    char digits[24];
+    append_text(out, format_fixed(digits + sizeof digits, value, decimals));
+}
+
+Text format_fixed(char *end, int64_t value, unsigned decimals)
+{
+    char *at = end;
     uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     for (unsigned i = 0; i < decimals; i++, size /= 10)
         *--at = (char)('0' + size % 10);
@@ -106,7 +120,7 @@ void append_fixed(GString *out, int64_t value, unsigned decimals)
     while (size /= 10);
     if (value < 0)
         *--at = '-';
-    append_text(out, (Text){at, end});
+    return (Text){at, end};
 }
 
 void append_count(GString *out, int64_t count)

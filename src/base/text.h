@@ -188,10 +188,14 @@ bool text_to_integer(Text text, int64_t *value);
 bool text_to_real(Text text, double *value);
 
 void append_text(GString *out, Text text);
+void append_hex(GString *out, Text bytes);
 void append_integer(GString *out, int64_t value);
 
 /* The inverse of text_take_fixed, with every decimal written. */
 void append_fixed(GString *out, int64_t value, unsigned decimals);
+
+/* The same, written into the 24 bytes before `end`. */
+Text format_fixed(char *end, int64_t value, unsigned decimals);
 
 /* Like "5,060,611". */
 void append_count(GString *out, int64_t count);

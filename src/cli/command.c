@@ -33,12 +33,18 @@ const char *take_argument(Invocation *invocation, const char *what, GError **err
     return NULL;
 }
 
-static void warn_of_problems(const Input *input)
+void warn_of_problems(const Trace *trace, const char *path)
 {
-    const Problems *problems = &input->trace->problems;
+    const Problems *problems = &trace->problems;
     for (uint32_t row = 0; row < COUNT(*problems); row++)
         if (problems->severity[row] == SEVERITY_WARNING)
-            say("warning: %s: %s", input->path, trace_string(input->trace, problems->message[row]));
+            say("warning: %s: %s", path, trace_string(trace, problems->message[row]));
+}
+
+bool has_selection(const Invocation *invocation)
+{
+    const SelectionText *text = &invocation->selection;
+    return text->from || text->to || text->cpus || text->pids || text->tids || text->names;
 }
 
 const Input *open_input(const Invocation *invocation, GError **error)
@@ -56,7 +62,7 @@ const Input *open_input(const Invocation *invocation, GError **error)
     progress_stop(progress);
     if (!input.trace || !selection_parse(input.trace, &invocation->selection, &input.selection, error))
         return NULL;
-    warn_of_problems(&input);
+    warn_of_problems(input.trace, input.path);
     if (input.selection.warning)
         say("warning: %s", input.selection.warning);
     return &input;

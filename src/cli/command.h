@@ -23,7 +23,7 @@ typedef struct {
     bool (*run)(Invocation *invocation, GError **error);
 } Command;
 
-extern const Command view_command, info_command, report_command, events_command, plot_command,
+extern const Command view_command, info_command, report_command, events_command, plot_command, sql_command,
     convert_command;
 
 /* Takes the first argument, or fails naming what is missing. */
@@ -38,6 +38,11 @@ typedef struct {
 } Input;
 
 const Input *open_input(const Invocation *invocation, GError **error);
+
+void warn_of_problems(const Trace *trace, const char *path);
+
+/* Whether any option narrows the trace. */
+bool has_selection(const Invocation *invocation);
 
 /* A line on stderr, safe for a terminal. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "model/weft_file.h"
+#include "sql/export.h"
 
 static char *output_path;
 
@@ -14,11 +15,17 @@ static bool write_weft(const void *trace, int fd, GError **error)
     return weft_file_write(trace, fd, error);
 }
 
+static bool write_database(const void *trace, int fd, GError **error)
+{
+    return sql_export(trace, fd, error);
+}
+
 static const struct {
     const char *ending, *summary;
     bool (*write)(const void *trace, int fd, GError **error);
 } formats[] = {
     {".weft", "all of the trace, ready to be opened at once", write_weft},
+    {".db", "a plain SQLite database with the tables of `weft sql`", write_database},
 };
 
 static void describe(GString *help)
@@ -30,11 +37,10 @@ static void describe(GString *help)
 
 static bool run(Invocation *invocation, GError **error)
 {
-    const SelectionText *selection = &invocation->selection;
+
     if (!output_path)
         return fail_usage(error, "-o OUT is missing");
-    if (selection->from || selection->to || selection->cpus || selection->pids || selection->tids ||
-        selection->names || invocation->has_limit)
+    if (has_selection(invocation) || invocation->has_limit)
         return fail_usage(error, "convert writes the whole trace; it cannot yet cut out a part");
     g_autofree char *lower = g_ascii_strdown(output_path, -1);
     size_t format = 0;

@@ -1,14 +1,11 @@
 #include "analysis/event_list.h"
 #include "base/file.h"
 #include "base/prefetch.h"
-#include "cli/command.h"
+#include "cli/printer.h"
 
 #include <unistd.h>
 
 #define PAGE_EVENTS 4096
-
-/* On a terminal. Into a pipe or a file goes all, since a listing that stops silently misleads a grep. */
-#define EVENTS_SHOWN 100
 
 static char **expressions;
 
@@ -112,7 +109,7 @@ static GPtrArray *parse_filters(const Trace *trace, GError **error)
 
 static bool list_events(const Invocation *invocation, Listing *listing, GError **error)
 {
-    bool is_short = invocation->format == OUTPUT_TABLE && !invocation->has_limit && isatty(STDOUT_FILENO);
+    bool is_short;
     EventReader *reader = event_readers_get(&listing->readers, 0, error);
     g_autoptr(Result) widest = reader ? event_list_widest(listing->query.trace, reader, error) : NULL;
     if (!widest)
@@ -121,13 +118,13 @@ static bool list_events(const Invocation *invocation, Listing *listing, GError *
     g_autoptr(GString) out = g_string_new(NULL);
     size_t printed = 0;
     listing->rows = event_query_rows(&listing->query);
-    listing->limit = is_short ? EVENTS_SHOWN : invocation->limit;
+    listing->limit = listing_limit(invocation, &is_short);
     write_start(writer, out);
     if (!print(out, error) || !print_pages(listing, &printed, error))
         return false;
     write_end(writer, g_string_truncate(out, 0));
     if (is_short && printed == listing->limit)
-        g_string_append_printf(out, "the first %zu (--limit 0 shows all)\n", printed);
+        append_shortened_note(out);
     for (Filter *const *filter = listing->query.filters;
          !printed && *filter && !listing->query.selection->warning; filter++) {
         g_autofree char *reason = filter_explain_no_match(*filter);

@@ -1,11 +1,13 @@
 #include "base/parallel.h"
 #include "cli/command.h"
+#include "sql/connection.h"
 
 #include <locale.h>
 #include <stdio.h>
 
 static const Command *const commands[] = {
-    &view_command, &info_command, &report_command, &events_command, &plot_command, &convert_command, NULL,
+    &view_command, &info_command, &report_command,  &events_command,
+    &plot_command, &sql_command,  &convert_command, NULL,
 };
 
 /* Text options are taken as file names, which GLib passes on as they are, whatever the locale. */
@@ -110,6 +112,7 @@ static bool looks_like_command(const char *word)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    sql_configure_process();
     const char *first = argc > 1 ? argv[1] : "";
     if (strcmp(first, "--version") == 0) {
         puts("weft " WEFT_VERSION);

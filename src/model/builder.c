@@ -18,6 +18,9 @@ Builder *builder_new(unsigned jobs)
     builder->samples = (TrackWriter){.rows = &trace->samples.table, .starts = &trace->sample_starts};
     builder->counters = (TrackWriter){.rows = &trace->counters.table, .starts = &trace->counter_starts};
 
+    builder->blocked_reasons =
+        (TrackWriter){.rows = &trace->blocked_reasons.table, .starts = &trace->blocked_reason_starts};
+
     /* Row 0 of every table must be there to be written to after a failure. These few bytes are as sure to
      * be had as the builder's own. */
     for (const TraceTable *entry = trace_tables; entry->name; entry++)
@@ -32,8 +35,8 @@ Builder *builder_new(unsigned jobs)
 
 static void free_scratch(Builder *builder)
 {
-    TrackWriter *writers[] = {&builder->runs, &builder->states, &builder->slices, &builder->samples,
-                              &builder->counters};
+    TrackWriter *writers[] = {&builder->runs,    &builder->states,   &builder->slices,
+                              &builder->samples, &builder->counters, &builder->blocked_reasons};
     Map *maps[] = {&builder->strings, &builder->labels, &builder->tracks};
     for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
         track_writer_free(writers[i]);
@@ -266,10 +269,10 @@ Trace *builder_finish(Builder *builder, GError **error)
     describe_processes(trace);
 
     /* The largest first, so that the threads finish together. */
-    TrackWriter *writers[] = {&builder->states, &builder->runs, &builder->slices, &builder->counters,
-                              &builder->samples};
-    uint32_t track_counts[] = {COUNT(trace->threads), COUNT(trace->cpus), COUNT(trace->lanes),
-                               COUNT(trace->tracks), COUNT(trace->threads)};
+    TrackWriter *writers[] = {&builder->states,   &builder->runs,    &builder->slices,
+                              &builder->counters, &builder->samples, &builder->blocked_reasons};
+    uint32_t track_counts[] = {COUNT(trace->threads), COUNT(trace->cpus),    COUNT(trace->lanes),
+                               COUNT(trace->tracks),  COUNT(trace->threads), COUNT(trace->threads)};
     if (!track_writers_finish(writers, track_counts, G_N_ELEMENTS(writers), trace->jobs, error))
         return NULL;
     free_scratch(builder);

@@ -16,7 +16,7 @@ typedef struct {
      * fails; it is then run again, on a new builder that has `must_sort`. */
     bool found_disorder, must_sort;
 
-    TrackWriter runs, states, slices, samples, counters;
+    TrackWriter runs, states, slices, samples, counters, blocked_reasons;
     Map strings, labels, tracks;
     Bulk open_tracks, free_lanes; /* see slices.c */
     int64_t epoch_base;

@@ -69,6 +69,8 @@ static bool layout_is_sound(const Trace *trace)
            starts_are_sound(&trace->state_starts, COUNT(trace->threads), COUNT(trace->states)) &&
            starts_are_sound(&trace->slice_starts, COUNT(trace->lanes), COUNT(trace->slices)) &&
            starts_are_sound(&trace->sample_starts, COUNT(trace->threads), COUNT(trace->samples)) &&
+           starts_are_sound(&trace->blocked_reason_starts, COUNT(trace->threads),
+                            COUNT(trace->blocked_reasons)) &&
            starts_are_sound(&trace->counter_starts, COUNT(trace->tracks), COUNT(trace->counters)) &&
            (!COUNT(trace->events) || (COUNT(trace->epochs) && trace->epochs.first_event[0] == 0)) &&
            ascends(trace->epochs.first_event, COUNT(trace->epochs));

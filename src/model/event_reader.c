@@ -23,6 +23,17 @@ struct EventReader {
     Memo *memos;
 };
 
+Text field_spelling(const Field *field, char digits[FIELD_DIGITS])
+{
+    if (field->type == FIELD_TEXT || !text_is_empty(field->text))
+        return field->text;
+    /* So large a number is an address or a mask. */
+    if (field->type == FIELD_UNSIGNED && (uint64_t)field->number >> 62)
+        return text_sized(
+            digits, (size_t)g_snprintf(digits, FIELD_DIGITS, "0x%" G_GINT64_MODIFIER "x", field->number));
+    return format_fixed(digits + FIELD_DIGITS, field->number, 0);
+}
+
 EventReader *event_reader_new(const Trace *trace, GError **error)
 {
     g_autoptr(EventReader) reader = g_new0(EventReader, 1);

@@ -10,6 +10,10 @@ typedef struct {
     Text text; /* a number may have one too: prev_state is both 1 and "S" */
 } Field;
 
+/* The field's text, or else its number, which is written into `digits`. */
+#define FIELD_DIGITS 24
+Text field_spelling(const Field *field, char digits[FIELD_DIGITS]);
+
 #define MAX_FIELDS 128
 #define FIELD_STORAGE ((size_t)16 << 10)
 #define FLAGS_SIZE 12

@@ -142,6 +142,25 @@ void async_slice_end(Builder *builder, uint32_t lane, int64_t time)
     open->innermost = lane + 1;
 }
 
+bool slice_add_on_free_lane(Builder *builder, uint32_t track, int64_t time, int64_t duration, uint32_t label,
+                            uint32_t max_lanes)
+{
+    const Trace *trace = builder->trace;
+    uint32_t lane = trace->tracks.top_lane[track], taken = 0;
+    for (; lane != NONE; lane = trace->lanes.below[lane], taken++) {
+        uint32_t last = track_tail(&builder->slices, lane).last_row;
+        if (trace->slices.time[last] + trace->slices.duration[last] <= time)
+            break;
+    }
+    if (lane == NONE &&
+        (taken == max_lanes || (lane = add_lane(builder, track, open_track(builder, track))) == NONE))
+        return false;
+    builder_cover(builder, time);
+    open_slice(builder, lane, time, label, NONE, NONE);
+    close_slice(builder, lane, time + duration, false);
+    return true;
+}
+
 void slices_abandon_all(Builder *builder)
 {
     const Trace *trace = builder->trace;

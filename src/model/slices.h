@@ -25,5 +25,10 @@ uint32_t slice_depth(Builder *builder, uint32_t track);
 uint32_t async_slice_begin(Builder *builder, uint32_t track, int64_t time, uint32_t label, uint32_t event);
 void async_slice_end(Builder *builder, uint32_t lane, int64_t time);
 
+/* Adds a whole slice to a track of TRACK_ASYNC_SLICES, on the first lane that is free. Slices come in order
+ * of their starts. False if that would take more than `max_lanes`. */
+bool slice_add_on_free_lane(Builder *builder, uint32_t track, int64_t time, int64_t duration, uint32_t label,
+                            uint32_t max_lanes);
+
 /* Closes what is still open where its thread or the trace ends. */
 void slices_abandon_all(Builder *builder);

@@ -195,6 +195,22 @@ Rows spans_overlapping(const Trace *trace, SpanKind kind, uint32_t track, int64_
     return (Rows){first, end};
 }
 
+uint32_t blocked_reason_of(const Trace *trace, uint32_t thread, uint32_t row)
+{
+    const States *states = &trace->states;
+    Rows reasons = track_rows(&trace->blocked_reason_starts, thread),
+         rows = span_rows(trace, SPANS_STATES, thread);
+    if (state_info[states->state[row]].activity != ACTIVITY_BLOCKED)
+        return NONE;
+    /* It is told at some time from the blocking until the thread runs again. */
+    uint32_t reason = lower_bound_i64(trace->blocked_reasons.time, reasons, states->time[row]);
+    uint32_t last_wait = row + (row + 1 < rows.end && state_is_woken(states->state[row + 1]));
+    return reason < reasons.end &&
+                   trace->blocked_reasons.time[reason] <= span_end(trace, SPANS_STATES, rows, last_wait)
+               ? reason
+               : NONE;
+}
+
 bool span_summary_allocate(Trace *trace, SpanKind kind, GError **error)
 {
     SpanSummary *summary = &trace->span_summaries[kind];

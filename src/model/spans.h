@@ -25,6 +25,16 @@ static inline int64_t span_end(const Trace *trace, SpanKind kind, Rows rows, uin
     return row + 1 < rows.end ? time[row + 1] : trace->end;
 }
 
+/* The last row of a track that starts at or before `time`, or NONE. */
+static inline uint32_t row_at(const int64_t *times, Rows rows, int64_t time)
+{
+    uint32_t after = lower_bound_i64(times, rows, time + 1);
+    return after > rows.first ? after - 1 : NONE;
+}
+
+/* The row of BlockedReasons for a row of the thread's states, or NONE. */
+uint32_t blocked_reason_of(const Trace *trace, uint32_t thread, uint32_t row);
+
 /* The spans that begin in from..to, and the one before them if it reaches in. */
 Rows spans_overlapping(const Trace *trace, SpanKind kind, uint32_t track, int64_t from, int64_t to);
 

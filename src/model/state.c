@@ -8,7 +8,7 @@ const StateInfo state_info[STATE_COUNT] = {
     [STATE_WOKEN_BY_INTERRUPT] = {ACTIVITY_WOKEN, "R", "runnable"},
     [STATE_YIELDED] = {ACTIVITY_PREEMPTED, "R", "preempted"},
     [STATE_PREEMPTED] = {ACTIVITY_PREEMPTED, "R+", "preempted"},
-    [STATE_NEW] = {ACTIVITY_SLEEPING, "Created", "being created"},
+    [STATE_NEW] = {ACTIVITY_WOKEN, "R", "being created"},
     [STATE_SLEEPING] = {ACTIVITY_SLEEPING, "S", "sleeping"},
     [STATE_IDLE] = {ACTIVITY_SLEEPING, "I", "idle"},
     [STATE_STOPPED] = {ACTIVITY_SLEEPING, "T", "stopped"},
@@ -19,6 +19,7 @@ const StateInfo state_info[STATE_COUNT] = {
     [STATE_ZOMBIE] = {ACTIVITY_NONE, "Z", "exited"},
     [STATE_DEAD] = {ACTIVITY_NONE, "X", "exited"},
     [STATE_TASK_DEAD] = {ACTIVITY_NONE, "x", "exited"},
+    [STATE_LOST_TRACK] = {ACTIVITY_NONE, "?", "unknown"},
 };
 
 enum {

@@ -12,7 +12,7 @@ typedef enum {
     STATE_WOKEN_BY_INTERRUPT,
     STATE_YIELDED,   /* R: switched out while it could run */
     STATE_PREEMPTED, /* R+: the same, inside the kernel */
-    STATE_NEW,       /* forked and not yet woken */
+    STATE_NEW,       /* forked and not yet woken; it counts as waiting for a CPU */
     STATE_SLEEPING,
     STATE_IDLE, /* a kernel thread that waits for work; not load, so not blocked */
     STATE_STOPPED,
@@ -22,7 +22,8 @@ typedef enum {
     STATE_BLOCKED_KILLABLE,
     STATE_ZOMBIE,
     STATE_DEAD,
-    STATE_TASK_DEAD, /* x, which kernels before 4.14 report for both of the above */
+    STATE_TASK_DEAD,  /* x, which kernels before 4.14 report for both of the above */
+    STATE_LOST_TRACK, /* unknown, and the end of the run before it was not seen */
     STATE_COUNT
 } State;
 
@@ -63,7 +64,7 @@ static inline bool state_is_runnable(State state)
 
 static inline bool state_is_dead(State state)
 {
-    return state >= STATE_ZOMBIE;
+    return state >= STATE_ZOMBIE && state <= STATE_TASK_DEAD;
 }
 
 /* The kernel reports a state as letters, such as "D|K". A set of them, in any order: */

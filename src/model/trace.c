@@ -48,6 +48,9 @@ static const Schema runs_schema = {
     {COLUMN(Runs, time), OPTIONAL_ID(Runs, thread, threads), COLUMN(Runs, priority), COLUMN(Runs, ending)}};
 static const Schema states_schema = {"thread states",
                                      {COLUMN(States, time), COLUMN(States, state), COLUMN(States, detail)}};
+static const Schema blocked_reasons_schema = {
+    "reasons",
+    {COLUMN(BlockedReasons, time), STRING(BlockedReasons, function), COLUMN(BlockedReasons, is_io)}};
 static const Schema slices_schema = {"slices",
                                      {COLUMN(Slices, time), COLUMN(Slices, duration),
                                       ID(Slices, label, labels), COLUMN(Slices, parent),
@@ -102,6 +105,8 @@ const TraceTable trace_tables[] = {
     STARTS(slice_starts),
     STARTS(sample_starts),
     STARTS(counter_starts),
+    TABLE(blocked_reasons),
+    STARTS(blocked_reason_starts),
     TABLE(migrations),
     TABLE(gaps),
     TABLE(event_types),

@@ -97,6 +97,14 @@ typedef struct {
     uint32_t *detail; /* STATE_WOKEN: the waker. Otherwise the CPU on which the state began. */
 } States;
 
+/* A track for each thread: where it blocked, as Android's kernels tell when it blocks or is woken. */
+typedef struct {
+    Table table;
+    int64_t *time;
+    uint32_t *function;
+    uint8_t *is_io;
+} BlockedReasons;
+
 typedef enum { SCOPE_GLOBAL, SCOPE_CPU, SCOPE_THREAD, SCOPE_PROCESS, SCOPE_COUNT } Scope;
 
 typedef enum {
@@ -284,6 +292,8 @@ typedef struct {
     Samples samples;
     Counters counters;
     Starts run_starts, state_starts, slice_starts, sample_starts, counter_starts;
+    BlockedReasons blocked_reasons;
+    Starts blocked_reason_starts;
     Migrations migrations;
     Gaps gaps;
 

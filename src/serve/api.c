@@ -11,17 +11,31 @@
 
 #define MAX_VIEW_ROWS 1024
 #define MAX_REPORT_ROWS 1000
+#define MAX_EXACT_DOUBLE ((int64_t)1 << 53)
 
 Api *api_new(const Trace *trace, const Selection *selection, const char *title)
 {
     Api *api = g_new(Api, 1);
     *api = (Api){.trace = trace, .selection = selection, .title = title, .readers = event_readers_new(trace)};
     g_mutex_init(&api->events_lock);
+    g_mutex_init(&api->sql.lock);
     return api;
+}
+
+void api_stop(Api *api)
+{
+    Connection *connection = g_atomic_pointer_get(&api->sql.connection);
+    if (connection)
+        connection_stop(connection);
 }
 
 void api_free(Api *api)
 {
+    for (unsigned i = 0; i < api->custom_count; i++)
+        trace_free(api->custom[i]);
+    sql_state_clear(&api->sql);
+    connection_close(api->sql.connection);
+    g_mutex_clear(&api->sql.lock);
     g_mutex_clear(&api->events_lock);
     event_readers_free(&api->readers);
     event_set_free(api->event_set);
@@ -58,7 +72,7 @@ bool call_range(const Api *api, const Call *call, int64_t *from, int64_t *to, GE
 
 static void append_columns(GString *out, const Result *result)
 {
-    static const char *const units[] = {"text", "id", "count", "duration", "time", "percent", "real"};
+    static const char *const units[] = {"text", "id", "count", "duration", "time", "percent", "real", "any"};
     g_autoptr(GString) heading = g_string_new(NULL);
     for (const ResultColumn *column = result->columns; column->name; column++) {
         g_string_append(out, column == result->columns ? "{\"name\":" : ",{\"name\":");
@@ -80,7 +94,12 @@ void append_table(const Api *api, GString *out, const Result *result, size_t lim
             Cell cell = result_row(result, row)[column];
             if (result->columns[column].unit == UNIT_TIME && cell.type == CELL_INTEGER)
                 cell.integer -= api->trace->start;
-            append_json_cell(out, &cell);
+            bool is_beyond_double = result->columns[column].unit == UNIT_ANY && cell.type == CELL_INTEGER &&
+                                    (cell.integer > MAX_EXACT_DOUBLE || cell.integer < -MAX_EXACT_DOUBLE);
+            if (is_beyond_double)
+                g_string_append_printf(out, "\"%" G_GINT64_FORMAT "\"", cell.integer);
+            else
+                append_json_cell(out, &cell);
             g_string_append_c(out, column + 1 < result->column_count ? ',' : ']');
         }
     }
@@ -130,10 +149,19 @@ static bool call_trace(Api *api, Call *call, GError **error)
     return true;
 }
 
-static bool parse_row(const Api *api, Text text, RowId *row, GError **error)
+/* The trace, or with the parameter "track" one that was made from a result. */
+static const Trace *trace_of(const Api *api, const Call *call, GError **error)
 {
-    return row_id_parse(api->trace, text, row) ||
-           fail_usage(error, "there is no row \"%.*s\"", TEXT_ARGS(text));
+    int64_t index;
+    if (!*call_text(call, "track"))
+        return api->trace;
+    return call_integer(call, "track", 0, (int64_t)api->custom_count - 1, &index, error) ? api->custom[index]
+                                                                                         : NULL;
+}
+
+static bool parse_row(const Trace *trace, Text text, RowId *row, GError **error)
+{
+    return row_id_parse(trace, text, row) || fail_usage(error, "there is no row \"%.*s\"", TEXT_ARGS(text));
 }
 
 /* The pixels of each row in turn, and then a table of the labels in them. */
@@ -142,19 +170,20 @@ static bool call_pixels(Api *api, Call *call, GError **error)
     int64_t from, to, width;
     RowId rows[MAX_VIEW_ROWS];
     uint32_t count = 0;
-    if (!call_range(api, call, &from, &to, error) ||
+    const Trace *trace = trace_of(api, call, error);
+    if (!trace || !call_range(api, call, &from, &to, error) ||
         !call_integer(call, "pixels", 1, MAX_VIEW_PIXELS, &width, error))
         return false;
     for (Text list = text_of(call_text(call, "rows")); !text_is_empty(list); count++) {
         if (count == MAX_VIEW_ROWS)
             return fail_usage(error, "more than %d rows", MAX_VIEW_ROWS);
-        if (!parse_row(api, text_take_until(&list, ','), &rows[count], error))
+        if (!parse_row(trace, text_take_until(&list, ','), &rows[count], error))
             return false;
     }
     Pixel *pixels =
         (Pixel *)g_string_set_size(call->body, (size_t)count * (size_t)width * sizeof(Pixel))->str;
-    view_rows(api->trace, from, to, (uint32_t)width, rows, count, pixels);
-    g_autoptr(Result) labels = timeline_labels(api->trace, rows, count, pixels, (uint32_t)width);
+    view_rows(trace, from, to, (uint32_t)width, rows, count, pixels);
+    g_autoptr(Result) labels = timeline_labels(trace, rows, count, pixels, (uint32_t)width);
     append_table(api, call->body, labels, SIZE_MAX);
     call->content_type = "application/octet-stream";
     return true;
@@ -176,10 +205,11 @@ static bool call_details(Api *api, Call *call, GError **error)
 {
     int64_t from, to;
     RowId row;
-    if (!call_range(api, call, &from, &to, error) ||
-        !parse_row(api, text_of(call_text(call, "row")), &row, error))
+    const Trace *trace = trace_of(api, call, error);
+    if (!trace || !call_range(api, call, &from, &to, error) ||
+        !parse_row(trace, text_of(call_text(call, "row")), &row, error))
         return false;
-    g_autoptr(Result) result = details_of(api->trace, row, from, to);
+    g_autoptr(Result) result = details_of(trace, row, from, to);
     append_table(api, call->body, result, SIZE_MAX);
     return true;
 }
@@ -202,9 +232,20 @@ bool api_call(Api *api, const char *name, Call *call, GError **error)
         const char *name;
         bool (*answer)(Api *api, Call *call, GError **error);
     } calls[] = {
-        {"trace", call_trace},     {"pixels", call_pixels}, {"load", call_load},
-        {"details", call_details}, {"report", call_report}, {"events", call_events},
-        {"event", call_event},     {"locate", call_locate}, {"search", call_search},
+        {"trace", call_trace},
+        {"pixels", call_pixels},
+        {"load", call_load},
+        {"details", call_details},
+        {"report", call_report},
+        {"events", call_events},
+        {"event", call_event},
+        {"locate", call_locate},
+        {"search", call_search},
+        {"sql", call_sql},
+        {"sql-rows", call_sql_rows},
+        {"sql-stop", call_sql_stop},
+        {"sql-schema", call_sql_schema},
+        {"sql-track", call_sql_track},
     };
     call->content_type = "application/json";
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)

@@ -10,6 +10,9 @@ typedef struct Api Api;
 Api *api_new(const Trace *trace, const Selection *selection, const char *title);
 void api_free(Api *api);
 
+/* Makes a running query fail, so that its call returns. */
+void api_stop(Api *api);
+
 typedef struct {
     /* The value of a parameter, or NULL. */
     const char *(*parameter)(void *context, const char *name);
@@ -18,5 +21,5 @@ typedef struct {
     const char *content_type;
 } Call;
 
-/* An ERROR_USAGE is the caller's fault. */
+/* Any error but ERROR_FAILED is the caller's fault. */
 bool api_call(Api *api, const char *name, Call *call, GError **error);

@@ -9,6 +9,7 @@
 
 EMBED(page, "index.html");
 EMBED(script, "main.js");
+EMBED(editor, "editor.js");
 EMBED(style, "main.css");
 EMBED(icon, "icon.svg");
 
@@ -20,6 +21,7 @@ bool asset_find(const char *name, Text *contents, const char **content_type)
     } assets[] = {
         {"", "text/html; charset=utf-8", {page_start, page_end}},
         {"main.js", "text/javascript; charset=utf-8", {script_start, script_end}},
+        {"editor.js", "text/javascript; charset=utf-8", {editor_start, editor_end}},
         {"main.css", "text/css; charset=utf-8", {style_start, style_end}},
         {"icon.svg", "image/svg+xml", {icon_start, icon_end}},
     };

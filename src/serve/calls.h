@@ -3,11 +3,33 @@
 
 #include "analysis/event_set.h"
 #include "serve/api.h"
+#include "sql/connection.h"
+
+#include <stdatomic.h>
+
+#define MAX_CUSTOM_TRACKS 100
+
+typedef struct {
+    GMutex lock;
+    Connection *connection; /* once a query has been run */
+    unsigned run;           /* how many have */
+    ResultColumn *columns;
+    Result *result;
+    int64_t sort;
+    uint32_t *order; /* of the rows under `sort`, or NULL */
+} SqlState;
+
+/* Drops the result. */
+void sql_state_clear(SqlState *sql);
 
 struct Api {
     const Trace *trace;
     const Selection *selection;
     const char *title;
+
+    SqlState sql;
+    Trace *custom[MAX_CUSTOM_TRACKS]; /* tracks made from results */
+    atomic_uint custom_count;
 
     GMutex events_lock; /* for the rest */
     EventReaders readers;
@@ -32,3 +54,9 @@ bool call_events(Api *api, Call *call, GError **error);
 bool call_event(Api *api, Call *call, GError **error);
 bool call_locate(Api *api, Call *call, GError **error);
 bool call_search(Api *api, Call *call, GError **error);
+
+bool call_sql(Api *api, Call *call, GError **error);
+bool call_sql_rows(Api *api, Call *call, GError **error);
+bool call_sql_stop(Api *api, Call *call, GError **error);
+bool call_sql_schema(Api *api, Call *call, GError **error);
+bool call_sql_track(Api *api, Call *call, GError **error);

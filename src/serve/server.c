@@ -11,7 +11,7 @@
 #define TOKEN_BYTES 16
 #define TOKEN_LENGTH ((size_t)2 * TOKEN_BYTES)
 #define MAX_CONNECTIONS 128
-#define IDLE_SECONDS 120
+
 #define REQUEST_MEMORY ((size_t)256 << 10)
 
 #define CONTENT_POLICY                                                                                       \
@@ -99,7 +99,7 @@ static enum MHD_Result answer_call(const Server *server, struct MHD_Connection *
         return respond(connection, MHD_HTTP_OK, call.content_type, call.body);
     g_string_free(call.body, true);
     return refuse(connection,
-                  error->code == ERROR_USAGE ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_INTERNAL_SERVER_ERROR,
+                  error->code != ERROR_FAILED ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_INTERNAL_SERVER_ERROR,
                   error->message);
 }
 
@@ -167,8 +167,7 @@ Server *server_start(Api *api, uint16_t port, GError **error)
     server->daemon =
         MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, handle,
                          server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-                         REQUEST_MEMORY, MHD_OPTION_END);
+                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_MEMORY, MHD_OPTION_END);
     if (!server->daemon) {
         (void)fail(error, "cannot start the server");
         return NULL;
@@ -179,6 +178,7 @@ Server *server_start(Api *api, uint16_t port, GError **error)
 
 void server_stop(Server *server)
 {
+    api_stop(server->api);
     MHD_stop_daemon(server->daemon);
     g_free(server->url);
     g_free(server);

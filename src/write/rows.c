@@ -42,7 +42,7 @@ static size_t append_readable(GString *out, const Cell *cell, Unit unit, int ind
         return append_for_terminal(out, cell_text(cell), indent);
     size_t start = out->len;
     if (cell->type == CELL_EMPTY)
-        g_string_append(out, unit == UNIT_TEXT ? "" : "-");
+        g_string_append(out, unit == UNIT_TEXT ? "" : unit == UNIT_ANY ? "NULL" : "-");
     else
         append_with_unit(out, cell, unit);
     return out->len - start - (unit == UNIT_DURATION && strstr(out->str + start, "µ"));
@@ -61,13 +61,14 @@ static void measure_column(RowWriter *writer, const Result *sample, size_t rows,
     const ResultColumn *description = &sample->columns[column];
     Layout *layout = &writer->layouts[column];
     size_t width = append_readable_heading(scratch, description);
-    bool is_used = !rows;
+    bool is_used = !rows || description->unit == UNIT_ANY;
     layout->is_right_aligned = description->unit != UNIT_TEXT;
     for (size_t row = 0; row < rows; row++) {
         const Cell *cell = &result_row(sample, row)[column];
         size_t cell_width = append_readable(g_string_truncate(scratch, 0), cell, description->unit, -1);
         width = MAX(width, MIN(cell_width, MAX_COLUMN_WIDTH));
         is_used |= cell->type != CELL_EMPTY;
+        layout->is_right_aligned &= cell->type != CELL_TEXT;
     }
     if (is_used && !description->is_for_programs) {
         layout->width = MAX(width, 1);

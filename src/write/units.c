@@ -57,6 +57,10 @@ void append_with_unit(GString *out, const Cell *cell, Unit unit)
 void append_heading(GString *out, const ResultColumn *column)
 {
     Text name = text_of(column->name);
+    if (column->unit == UNIT_ANY) {
+        append_text(out, name);
+        return;
+    }
     if (column->unit == UNIT_DURATION || column->unit == UNIT_TIME)
         text_drop_suffix(&name, TEXT("_ns"));
     bool is_percent = column->unit == UNIT_PERCENT && text_drop_suffix(&name, TEXT("_percent"));

@@ -7,6 +7,7 @@ import { EventList } from "./EventList";
 import { formatDuration } from "./format";
 import { ReportView } from "./ReportView";
 import type { Session } from "./session";
+import { SqlView } from "./SqlView";
 import { useValue } from "./value";
 
 const MIN_HEIGHT = 36;
@@ -35,13 +36,14 @@ export function Panel({ session }: { session: Session }): JSX.Element {
       <div class="splitter" role="separator" onPointerDown={(down) => followDrag(down, { move: resize })} />
       <div class="tabbed">
         <nav role="tablist">
-          {["events", ...session.trace.reports].map((name) => (
+          {["events", ...session.trace.reports, "SQL"].map((name) => (
             <button key={name} role="tab" aria-selected={name === tab} onClick={() => session.tab.set(name)}>
               {titleOf(name)}
             </button>
           ))}
           {session.trace.reports.includes(tab) && <Scope session={session} />}
         </nav>
+        <SqlView session={session} isShown={tab === "SQL"} />
         <EventList session={session} isShown={tab === "events"} />
         {session.trace.reports.includes(tab) && <ReportView key={tab} session={session} kind={tab} />}
       </div>

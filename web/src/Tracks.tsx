@@ -11,6 +11,7 @@ import { selectingDrag } from "./Ruler";
 import type { PickedSpan, Session } from "./session";
 import { theme } from "./theme";
 import { Tooltip } from "./Tooltip";
+import { addressOf } from "./trace";
 import { useValue, Value, watchAll } from "./value";
 
 /** Rows this close to the view are fetched too, so that they are there when it scrolls. */
@@ -44,11 +45,17 @@ function RowLabel({ session, row }: { session: Session; row: Row }): JSX.Element
       </button>
     );
   }
-  const isMinor = /^[ln]/.test(info.row);
+  const key = info.row;
+  const isMinor = /^[ln]/.test(key);
   return (
     <div class={`label${isMinor ? " minor" : ""}${info.level ? "" : " first"}`} style={style} data-row={info.row}>
       <i class="swatch" style={{ background: isMinor || info.colour === null ? "none" : cssColour(info.colour) }} />
       {contents}
+      {addressOf(key).track && (
+        <button class="link" aria-label={`Remove ${info.name}`} onClick={() => session.removeTrack(key)}>
+          ×
+        </button>
+      )}
     </div>
   );
 }
@@ -60,7 +67,7 @@ function Labels({ session }: { session: Session }): JSX.Element {
   return (
     <div class="labels" style={{ height: Math.max(layout.height, height) }}>
       {rowsBetween(layout, scrollTop - OVERSCAN, scrollTop + height + OVERSCAN).map((row) => (
-        <RowLabel key={row.info.row ?? row.group} session={session} row={row} />
+        <RowLabel key={row.info.row ?? row.info} session={session} row={row} />
       ))}
       {!layout.rows.length && <p class="empty">No track has that name.</p>}
     </div>

@@ -2,7 +2,7 @@
 import { Value } from "./value";
 
 export type Cell = string | number | null;
-export type Unit = "text" | "id" | "count" | "duration" | "time" | "percent" | "real";
+export type Unit = "text" | "id" | "count" | "duration" | "time" | "percent" | "real" | "any";
 
 export interface Column {
   name: string;

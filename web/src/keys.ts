@@ -87,7 +87,7 @@ export function listenToKeys(session: Session): void {
 
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target instanceof HTMLElement && event.target.matches("input:not([type=checkbox]), textarea")) {
+    if (event.target instanceof HTMLElement && event.target.matches("input:not([type=checkbox]), .sql-editor")) {
       if (event.key === "Escape") event.target.blur();
       return;
     }

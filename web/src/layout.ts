@@ -6,8 +6,8 @@ const HEADING_HEIGHT = 24;
 
 export interface Row {
   info: RowInfo;
-  /** Of the row that starts its group, in Trace.rows. */
-  group: number;
+  /** The row that starts its group. */
+  group: RowInfo;
   top: number;
   height: number;
 }
@@ -36,13 +36,13 @@ function searchRows(all: RowInfo[], search: string): boolean[] {
   return shown;
 }
 
-export function layOut(all: RowInfo[], folded: ReadonlySet<number>, search: string): Layout {
+export function layOut(all: RowInfo[], folded: ReadonlySet<RowInfo>, search: string): Layout {
   const found = search ? searchRows(all, search.toLowerCase()) : null;
   const layout: Layout = { rows: [], height: 0, byKey: new Map() };
-  let group = 0;
+  let group: RowInfo | undefined;
   all.forEach((info, i) => {
-    if (info.level === 0) group = i;
-    if (found ? !found[i] : i !== group && folded.has(group)) return;
+    if (info.level === 0 || !group) group = info;
+    if (found ? !found[i] : info !== group && folded.has(group)) return;
     const row = { info, group, top: layout.height, height: HEIGHTS[info.row?.charAt(0) ?? ""] ?? HEADING_HEIGHT };
     layout.rows.push(row);
     layout.height += row.height;

@@ -3,7 +3,7 @@
 import { covering, getBytes, records, type Range, type Table } from "./api";
 import type { Row } from "./layout";
 import { theme } from "./theme";
-import type { Trace } from "./trace";
+import { addressOf, type Trace } from "./trace";
 
 const PIXEL_BYTES = 8;
 const MAX_COLUMNS = 8192;
@@ -183,16 +183,37 @@ class RowPainter {
   }
 }
 
-/** `rows` are tracks, not headings. */
+interface Reply {
+  bytes: ArrayBuffer;
+  labels: Map<number, Label>;
+}
+
+async function fetchPixels(track: string, rows: string[], range: Range, pixels: number): Promise<Reply> {
+  const bytes = await getBytes("pixels", { ...range, pixels, track, rows: rows.join(",") });
+  const table = JSON.parse(
+    new TextDecoder().decode(new Uint8Array(bytes, rows.length * pixels * PIXEL_BYTES)),
+  ) as Table;
+  return { bytes, labels: new Map(records<Label>(table).map((label) => [label.id, label])) };
+}
+
+/** `rows` are tracks, not headings. The trace's own take one request, and each added track another. */
 export async function fetchPicture(trace: Trace, rows: Row[], view: Range, cssWidth: number): Promise<Picture> {
   const range = covering(view);
   const width = Math.min(Math.round(cssWidth * devicePixelRatio), MAX_COLUMNS);
   const pixels = Math.min(width, range.to - range.from);
-  const reply = await getBytes("pixels", { ...range, pixels, rows: rows.map((row) => row.info.row).join(",") });
-  const labelTable = JSON.parse(
-    new TextDecoder().decode(new Uint8Array(reply, rows.length * pixels * PIXEL_BYTES)),
-  ) as Table;
-  const labels = new Map(records<Label>(labelTable).map((label) => [label.id, label]));
+  const sources = [...new Set(rows.map((row) => addressOf(row.info.row ?? "").track))];
+  const parts = await Promise.all(
+    sources.map(async (track) => {
+      const own = rows.filter((row) => addressOf(row.info.row ?? "").track === track);
+      const reply = await fetchPixels(
+        track,
+        own.map((row) => addressOf(row.info.row ?? "").row),
+        range,
+        pixels,
+      );
+      return own.map((row, i) => ({ row, reply, offset: i * pixels * PIXEL_BYTES }));
+    }),
+  );
 
   const data = new ImageData(
     width,
@@ -200,17 +221,17 @@ export async function fetchPicture(trace: Trace, rows: Row[], view: Range, cssWi
   );
   const strips = new Map<string, Strip>();
   let top = 0;
-  rows.forEach((row, i) => {
+  for (const { row, reply, offset } of parts.flat()) {
     const key = row.info.row ?? "";
     const image = new Uint32Array(data.data.buffer, top * width * 4, row.height * width);
-    const painter = new RowPainter(trace, row, image, width, reply, i * pixels * PIXEL_BYTES, pixels);
+    const painter = new RowPainter(trace, row, image, width, reply.bytes, offset, pixels);
     if (key.startsWith("c")) painter.cpu();
     else if (key.startsWith("t")) painter.thread();
-    else if (key.startsWith("l")) painter.lane(labels);
+    else if (key.startsWith("l")) painter.lane(reply.labels);
     else painter.counter();
     strips.set(key, { top, captions: painter.captions });
     top += row.height;
-  });
+  }
   const image = new OffscreenCanvas(data.width, data.height);
   image.getContext("2d")?.putImageData(data, 0, 0);
   return { ...range, image, strips };

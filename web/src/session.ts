@@ -1,7 +1,7 @@
 // The state of the viewer, and the moves that change it.
 import { covering, getJson, records, type Parameters, type Range, type Table } from "./api";
 import { layOut, type Layout } from "./layout";
-import type { Trace } from "./trace";
+import { addressOf, type RowInfo, type Trace } from "./trace";
 import { Value, watchAll } from "./value";
 
 /** The narrowest view, in nanoseconds. */
@@ -88,7 +88,8 @@ export class Session {
   readonly view: Value<Range>;
   readonly scrollTop = new Value(0);
   readonly size = new Value({ width: 0, height: 0 });
-  readonly folded: Value<ReadonlySet<number>>;
+  readonly rows: Value<RowInfo[]>;
+  readonly folded: Value<ReadonlySet<RowInfo>>;
   readonly trackSearch = new Value("");
   readonly layout: Value<Layout>;
 
@@ -110,10 +111,11 @@ export class Session {
     this.whole = { from: 0, to: Math.max(trace.duration + 1, MIN_SPAN) };
     this.view = new Value(this.whole);
     this.show(trace.opening);
-    this.folded = new Value<ReadonlySet<number>>(new Set(trace.rows.flatMap((info, i) => (info.folded ? [i] : []))));
-    const current = (): Layout => layOut(trace.rows, this.folded.get(), this.trackSearch.get());
+    this.rows = new Value(trace.rows);
+    this.folded = new Value<ReadonlySet<RowInfo>>(new Set(trace.rows.filter((info) => info.folded)));
+    const current = (): Layout => layOut(this.rows.get(), this.folded.get(), this.trackSearch.get());
     this.layout = new Value(current());
-    watchAll([this.folded, this.trackSearch], () => this.layout.set(current()));
+    watchAll([this.rows, this.folded, this.trackSearch], () => this.layout.set(current()));
     this.trackSearch.watch(() => this.scrollTop.set(0));
   }
 
@@ -161,19 +163,31 @@ export class Session {
     this.scrollTop.set(Math.min(Math.max(this.scrollTop.get() + pixels, 0), most));
   }
 
-  toggleGroup(group: number): void {
+  toggleGroup(group: RowInfo): void {
     const folded = new Set(this.folded.get());
     if (!folded.delete(group)) folded.add(group);
     this.folded.set(folded);
   }
 
+  /** Puts a track from a query at the top, as a group of its own. */
+  addTrack(track: number, rows: RowInfo[]): void {
+    const added = rows.flatMap((info) => (info.row ? [{ ...info, row: `${info.row}@${track}` }] : []));
+    this.rows.set([...added.map((info, i) => ({ ...info, level: i ? 1 : 0 })), ...this.rows.get()]);
+    this.trackSearch.set("");
+    this.scrollTop.set(0);
+  }
+
+  removeTrack(key: string): void {
+    const { track } = addressOf(key);
+    this.rows.set(this.rows.get().filter((info) => addressOf(info.row ?? "").track !== track));
+  }
+
   /** Unfolds, and scrolls to, a row. */
   reveal(key: string): void {
     if (!this.layout.get().byKey.has(key)) {
-      let group = this.trace.rows.findIndex((info) => info.row === key);
-      while (group > 0 && this.trace.rows[group]?.level !== 0) group--;
+      const group = layOut(this.rows.get(), new Set(), "").byKey.get(key)?.group;
       this.trackSearch.set("");
-      if (this.folded.get().has(group)) this.toggleGroup(group);
+      if (group && this.folded.get().has(group)) this.toggleGroup(group);
     }
     const row = this.layout.get().byKey.get(key);
     const { height } = this.size.get();
@@ -206,7 +220,7 @@ export class Session {
   }
 
   async spanAt(row: string, range: Range): Promise<PickedSpan | null> {
-    const table = await getJson<Table>("details", { row, ...covering(range) });
+    const table = await getJson<Table>("details", { ...addressOf(row), ...covering(range) });
     const [span] = records<Span>(table);
     return span ? { kind: "span", row, span, table } : null;
   }

@@ -21,6 +21,12 @@ export interface RowInfo {
   maximum: number | null;
 }
 
+/** A row of a track that was added from a query has "@" and that track's number after its key. */
+export function addressOf(key: string): { row: string; track: string } {
+  const [row = "", track = ""] = key.split("@");
+  return { row, track };
+}
+
 export interface Gap {
   cpu: number;
   start_ns: number;

@@ -22,6 +22,7 @@ typedef enum {
     OP_CPU_IDLE,        /* -; CPU; state */
     OP_CPU_FREQUENCY,   /* -; CPU; kHz */
     OP_MIGRATE,         /* -; tid; the old CPU << 16 | the new */
+    OP_BLOCKED_REASON,  /* whether it is I/O; tid; the function as text */
     OP_FORK,            /* ForkKind; child tid */
     OP_EXEC,            /* -; tid; its tid before */
     OP_EXIT,            /* -; tid */
@@ -81,7 +82,8 @@ ALWAYS_INLINE void kernel_event_locate(KernelEvent *event, uint64_t location)
 
 static inline bool event_has_text(const KernelEvent *event)
 {
-    const uint32_t ops = 1 << OP_SYSCALL_ENTER | 1 << OP_FUNCTION_ENTER | 1 << OP_MARKER | 1 << OP_NAME;
+    const uint32_t ops = 1 << OP_SYSCALL_ENTER | 1 << OP_FUNCTION_ENTER | 1 << OP_MARKER | 1 << OP_NAME |
+                         1 << OP_BLOCKED_REASON;
     return (ops >> event->op & 1) |
            ((event->op == OP_INTERRUPT_ENTER) & (event->variant != INTERRUPT_SOFTIRQ));
 }

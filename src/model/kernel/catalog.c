@@ -20,6 +20,7 @@ static const Entry catalog[] = {
     {"sched_wakeup", {OP_WAKE, WAKE_DONE, "sn", {"comm", "pid"}}},
     {"sched_wakeup_new", {OP_WAKE, WAKE_NEW, "sn", {"comm", "pid"}}},
     {"sched_migrate_task", {OP_MIGRATE, 0, "nnn", {"pid", "orig_cpu", "dest_cpu"}}},
+    {"sched_blocked_reason", {OP_BLOCKED_REASON, 0, "nnf", {"pid", "io_wait", "caller"}}},
     {"sched_process_fork", {OP_FORK, FORK_UNKNOWN, "sn", {"child_comm", "child_pid"}}},
     {"task_newtask", {OP_FORK, FORK_PROCESS, "snn", {"comm", "pid", "clone_flags"}}},
     {"task_rename", {OP_NAME, 0, "sN", {"newcomm", "pid"}}},
@@ -163,6 +164,10 @@ bool kernel_add_event(Batch *batch, KernelEvent event, const Meaning *meaning, T
     case OP_MIGRATE:
         event.op = is_cpu(second) && is_cpu(arguments[2].number) ? OP_MIGRATE : OP_NONE;
         event.value = (uint32_t)second << 16 | (uint16_t)arguments[2].number;
+        break;
+    case OP_BLOCKED_REASON:
+        event.variant = second != 0;
+        event.value = batch_add_text(batch, arguments[2].text);
         break;
     case OP_EXEC:
         event.value = (uint32_t)second;

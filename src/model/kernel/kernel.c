@@ -141,6 +141,9 @@ static void apply_uncommon(Kernel *kernel, uint32_t thread, const KernelEvent *e
     case OP_CPU_FREQUENCY:
         set_frequency(kernel, event);
         break;
+    case OP_BLOCKED_REASON:
+        scheduler_blocked_reason(kernel, event);
+        break;
     case OP_MIGRATE:
         scheduler_migrate(kernel, event);
         break;

@@ -111,6 +111,7 @@ void scheduler_set_state(Kernel *kernel, uint32_t thread, int64_t time, State st
 void scheduler_forget_state(Kernel *kernel, uint32_t thread);
 void scheduler_switch(Kernel *kernel, uint32_t previous, const KernelEvent *event);
 void scheduler_wake(Kernel *kernel, uint32_t waker, const KernelEvent *event);
+void scheduler_blocked_reason(Kernel *kernel, const KernelEvent *event);
 void scheduler_migrate(Kernel *kernel, const KernelEvent *event);
 void scheduler_lose_track(Kernel *kernel, uint16_t cpu);
 void scheduler_finish(Kernel *kernel);

@@ -58,7 +58,9 @@ static void cut_run(Kernel *kernel, uint16_t number)
     if (cpu->doubtful_row != NONE) {
         forget_row(kernel, cpu->doubtful_row);
     } else if (runs_on(kernel, thread, number)) {
-        scheduler_set_state(kernel, thread, MAX(end, kernel->threads[thread].since), STATE_UNKNOWN, number);
+        scheduler_set_state(kernel, thread, MAX(end, kernel->threads[thread].since), STATE_LOST_TRACK,
+                            number);
+        kernel->threads[thread].state = STATE_UNKNOWN;
     }
     cpu->doubtful_row = NONE;
 }
@@ -181,6 +183,18 @@ inline void scheduler_wake(Kernel *kernel, uint32_t waker, const KernelEvent *ev
         }
         live->woken_by_held = false;
     }
+}
+
+void scheduler_blocked_reason(Kernel *kernel, const KernelEvent *event)
+{
+    BlockedReasons *reasons = &kernel->trace->blocked_reasons;
+    Text caller = batch_text(kernel->batch, event->value);
+    uint32_t function = builder_string(kernel->builder, text_take_until(&caller, '+'));
+    uint32_t row = track_append(&kernel->builder->blocked_reasons, task_of(kernel, event->subject),
+                                &kernel->builder->error);
+    reasons->time[row] = kernel->now;
+    reasons->function[row] = function;
+    reasons->is_io[row] = event->variant;
 }
 
 void scheduler_migrate(Kernel *kernel, const KernelEvent *event)

@@ -235,7 +235,8 @@ static void split_pairs(Text text, Fields *fields)
         }
         (void)(text_drop_suffix(&value, TEXT(",")) || text_drop_suffix(&value, TEXT(" [ns]")) ||
                (is_bracketed && text_drop_suffix(&value, TEXT("]"))));
-        add_value(fields, key, value, text_equals(key, TEXT("clone_flags")));
+        add_value(fields, text_equals(key, TEXT("iowait")) ? TEXT("io_wait") : key, value,
+                  text_equals(key, TEXT("clone_flags")));
     }
 }
 

@@ -160,14 +160,6 @@ static void describe_stack(Decoder *decoder, const struct tep_format_field *call
     }
 }
 
-static void append_hex(Text bytes, GString *text)
-{
-    for (const char *byte = bytes.start; byte < bytes.end; byte++) {
-        g_string_append_c(text, "0123456789abcdef"[(uint8_t)*byte >> 4]);
-        g_string_append_c(text, "0123456789abcdef"[*byte & 15]);
-    }
-}
-
 static void describe(void *state, const RawEvent *event, GString *text)
 {
     Decoder *decoder = state;
@@ -175,7 +167,7 @@ static void describe(void *state, const RawEvent *event, GString *text)
     size_t size = MIN(text_length(event->payload), MAX_PRINTED_EVENT);
     const struct tep_format_field *callers;
     if (!format) {
-        append_hex(text_sized(event->payload.start + COMMON_SIZE, size - COMMON_SIZE), text);
+        append_hex(text, text_sized(event->payload.start + COMMON_SIZE, size - COMMON_SIZE));
         return;
     }
     if (strcmp(format->name, "kernel_stack") == 0 && (callers = tep_find_field(format, "caller"))) {
@@ -200,7 +192,7 @@ static Field read_field(Decoder *decoder, const TypeLayout *type, const FieldLay
     if (layout->reading >= AS_STRING) {
         Text bytes = field_bytes(event, &layout->place, decoder->big_endian);
         if (layout->reading == AS_BYTES) {
-            append_hex(bytes, g_string_truncate(decoder->scratch, 0));
+            append_hex(g_string_truncate(decoder->scratch, 0), bytes);
             return (Field){layout->name, FIELD_TEXT, 0, fields_keep(fields, text_of(decoder->scratch->str))};
         }
         Text text = text_take_until(&bytes, '\0');

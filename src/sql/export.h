@@ -1,0 +1,6 @@
+#pragma once
+
+#include "model/trace.h"
+
+/* Writes a plain SQLite database with every table, and each report over the whole trace. */
+bool sql_export(const Trace *trace, int fd, GError **error);

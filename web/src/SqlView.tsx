@@ -1,0 +1,128 @@
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { getJson, inBackground, records, Refusal, type Table } from "./api";
+import type { Editor } from "./editor.js";
+import { formatDuration, formatNumber } from "./format";
+import type { Session } from "./session";
+import { SqlResult, type Run } from "./SqlResult";
+import type { RowInfo } from "./trace";
+
+const FIRST_QUERY = {
+  withRuns:
+    "select ts, dur, cpu, utid, name\nfrom sched join thread using (utid)\nwhere tid != 0\norder by dur desc limit 100",
+  without: "select ts, cpu, utid, name\nfrom ftrace_event\nlimit 100",
+};
+
+type State =
+  | { kind: "ready" }
+  | { kind: "running" }
+  | { kind: "failed"; message: string }
+  | { kind: "done"; result: Run; ms: number };
+
+async function loadSchema(): Promise<Record<string, string[]>> {
+  const schema: Record<string, string[]> = {};
+  for (const { table, column } of records<{ table: string; column: string }>(await getJson("sql-schema"))) {
+    (schema[table] ??= []).push(column);
+  }
+  return schema;
+}
+
+function describe({ result, ms }: { result: Run; ms: number }): string {
+  const { total, columns } = result.table;
+  const rows = `${result.isCut ? "The first " : ""}${formatNumber(total)} ${total === 1 ? "row" : "rows"}`;
+  return `${columns.length ? rows : "Done"} in ${formatDuration(ms * 1e6)}`;
+}
+
+export function SqlView({ session, isShown }: { session: Session; isShown: boolean }): JSX.Element {
+  const host = useRef<HTMLDivElement>(null);
+  const editor = useRef<Editor | null>(null);
+  const progress = useRef({ hasOpened: false, isRunning: false });
+  const [state, setState] = useState<State>({ kind: "ready" });
+  const [complaint, setComplaint] = useState("");
+
+  async function run(): Promise<void> {
+    if (!editor.current || progress.current.isRunning) return;
+    const start = performance.now();
+    progress.current.isRunning = true;
+    setComplaint("");
+    setState({ kind: "running" });
+    try {
+      const result = await getJson<Run>("sql", { query: editor.current.text() });
+      setState({ kind: "done", result, ms: performance.now() - start });
+    } catch (error) {
+      const message = error instanceof Error ? error.message : String(error);
+      const [, line, column] = /, at line (\d+), column (\d+)/.exec(message) ?? [];
+      if (line && column) editor.current.goTo(Number(line), Number(column));
+      setState({ kind: "failed", message });
+    } finally {
+      progress.current.isRunning = false;
+    }
+  }
+
+  async function addTrack(result: Run): Promise<void> {
+    try {
+      const reply = await getJson<{ track: number; rows: Table }>("sql-track", {
+        run: result.run,
+        name: `Query ${result.run}`,
+      });
+      session.addTrack(reply.track, records<RowInfo>(reply.rows));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      setComplaint(error.message);
+    }
+  }
+
+  async function open(element: HTMLElement): Promise<void> {
+    const [{ createEditor }, schema] = await Promise.all([import("./editor.js"), loadSchema()]);
+    const text = session.trace.hasRuns ? FIRST_QUERY.withRuns : FIRST_QUERY.without;
+    editor.current = createEditor(element, { text, schema, run: () => inBackground(run()) });
+  }
+
+  useEffect(() => {
+    if (!isShown || !host.current || progress.current.hasOpened) return;
+    progress.current.hasOpened = true;
+    inBackground(open(host.current));
+  }, [isShown]);
+
+  const canDraw =
+    state.kind === "done" && state.result.table.columns.some((column) => column.name.toLowerCase() === "ts");
+  return (
+    <div class="sql" hidden={!isShown}>
+      <div class="sql-input">
+        <div class="sql-editor" ref={host} />
+        <div class="tools">
+          {state.kind === "running" ? (
+            <button onClick={() => inBackground(getJson("sql-stop"))}>Cancel</button>
+          ) : (
+            <button class="active" title="Ctrl+Enter" onClick={() => inBackground(run())}>
+              Run
+            </button>
+          )}
+          <button
+            disabled={!canDraw}
+            title="Needs ts. With dur and name it draws slices; with value, a counter."
+            onClick={() => state.kind === "done" && inBackground(addTrack(state.result))}
+          >
+            Add as track
+          </button>
+          <span class="faint name" role="status" title={complaint}>
+            {complaint ||
+              (state.kind === "done" ? describe(state) : state.kind === "running" ? "Running…" : "Ctrl+Enter runs")}
+          </span>
+        </div>
+      </div>
+      {state.kind === "done" && <SqlResult key={state.result.run} session={session} result={state.result} />}
+      {state.kind === "failed" && (
+        <p class="sql-error" role="alert">
+          {state.message}
+        </p>
+      )}
+      {state.kind === "ready" && (
+        <p class="empty">
+          The tables are Perfetto's: sched, thread_state, slice, counter, thread, process, ftrace_event and more. Each
+          report is a function, like report_latency('1s', '2s'). Click a row that has ts to go there.
+        </p>
+      )}
+    </div>
+  );
+}
