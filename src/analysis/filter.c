@@ -241,7 +241,7 @@ static bool select_types(Filter *filter, Text item, GError **error)
 /* The events end at the last colon before the first operator, or are all of it if there is no operator. */
 static Text take_event_names(Parser *parser)
 {
-    Text names = text_sized(parser->expression, strcspn(parser->expression, "=<>!~&(\"'"));
+    Text names = text_sized(parser->expression, strcspn(parser->expression, "=<>!~&\"'"));
     if (names.end != parser->rest.end || text_ends_with(text_trim(names), TEXT(":"))) {
         const char *colon = text_find_last_char(names, ':');
         parser->rest.start = colon ? colon + 1 : names.start;

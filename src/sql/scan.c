@@ -16,16 +16,15 @@ static uint32_t time_column(const TableSpec *spec)
 /* The rows of the current segment that the ranges of ids and times leave. */
 static Rows narrow(const Scan *scan)
 {
-    const ScanRequest *request = &scan->request;
     const TableSpec *spec = scan->relation->spec;
     Rows rows = {MAX(scan->at.segment_rows.first, scan->ids.first),
                  MIN(scan->at.segment_rows.end, scan->ids.end)};
     if (rows.first >= rows.end)
         return (Rows){0};
-    if (request->first_time != INT64_MIN)
-        rows.first = spec->find_time(scan->at.trace, rows, request->first_time);
-    if (request->last_time != INT64_MAX)
-        rows.end = spec->find_time(scan->at.trace, rows, request->last_time + 1);
+    if (scan->first_time != INT64_MIN)
+        rows.first = spec->find_time(scan->at.trace, rows, scan->first_time);
+    if (scan->last_time != INT64_MAX)
+        rows.end = spec->find_time(scan->at.trace, rows, scan->last_time + 1);
     return rows;
 }
 
@@ -111,10 +110,27 @@ static bool take_earliest(Scan *scan)
     return true;
 }
 
+/* Passes quickly over the rows of this segment that the first filter turns away. */
+static void skip_unwanted(Scan *scan)
+{
+    const Relation *relation = scan->relation;
+    const ColumnSpec *column = relation->result ? NULL : &relation->spec->columns[scan->filters[0].column];
+    if (!column || !column->code || scan->row_list)
+        return;
+    const uint32_t *ranks = relation->rankings[scan->filters[0].column]->rank_of_code.data,
+                   wanted = scan->filters[0].rank;
+    uint32_t (*code)(const Place *) = column->code, row = scan->rows.first;
+    for (uint32_t end = scan->rows.end; (scan->at.row = row) < end && ranks[code(&scan->at)] != wanted;)
+        row++;
+    scan->rows.first = row;
+}
+
 static inline bool take_candidate(Scan *scan)
 {
     if (scan->is_merging)
         return take_earliest(scan);
+    if (scan->filter_count)
+        skip_unwanted(scan);
     while (scan->rows.first >= scan->rows.end)
         if (!enter_next_segment(scan))
             return false;
@@ -140,18 +156,18 @@ static uint64_t count_candidates(const Scan *scan)
 
 /* Of the matches, one may choose the segments and one the rows; each row is checked against the others.
  * A column is indexed once searches for its values have looked at more rows than the table has. */
-static bool use_matches(Scan *scan, GError **error)
+static bool use_matches(Scan *scan, const ScanRequest *request, GError **error)
 {
     Relation *relation = scan->relation;
     for (int wants_segments = 1; wants_segments >= 0; wants_segments--) {
-        for (unsigned i = 0; i < scan->request.match_count; i++) {
-            unsigned column = scan->request.matches[i].column;
+        for (unsigned i = 0; i < request->match_count; i++) {
+            unsigned column = request->matches[i].column;
             if ((spec_role(relation->spec, column) >= ROLE_SEGMENT) != wants_segments)
                 continue;
             Ranking *ranking = relation_ranking(relation, column, error);
             if (!ranking)
                 return false;
-            uint32_t rank = relation_find_rank(relation, column, &scan->request.matches[i].value);
+            uint32_t rank = relation_find_rank(relation, column, &request->matches[i].value);
             bool ok = true;
             if (rank == NONE) {
                 scan->segments = (Rows){0};
@@ -186,21 +202,19 @@ static void go_through(Scan *scan, const uint32_t *rows, uint32_t count)
     scan->rows = (Rows){0, count};
 }
 
-static bool asks_for_all(const Scan *scan)
+static bool asks_for_all(const Scan *scan, const ScanRequest *request)
 {
-    const ScanRequest *request = &scan->request;
     return !request->match_count && !scan->ids.first && scan->ids.end == scan->relation->row_count &&
            request->first_time == INT64_MIN && request->last_time == INT64_MAX;
 }
 
 /* Stable sorts, from the last column to the first. All rows by one column are its index, which is kept. */
-static bool sort_rows(Scan *scan, GError **error)
+static bool sort_rows(Scan *scan, const ScanRequest *request, GError **error)
 {
-    const ScanRequest *request = &scan->request;
     Relation *relation = scan->relation;
     unsigned column = request->order[0].column;
     uint32_t count = 0;
-    if (asks_for_all(scan) && request->order_count == 1 && !request->order[0].descending &&
+    if (asks_for_all(scan, request) && request->order_count == 1 && !request->order[0].descending &&
         !scan->is_merging && spec_role(relation->spec, column) == ROLE_PLAIN) {
         const Ranking *ranking = relation_ranking(relation, column, error);
         const uint32_t *rows;
@@ -232,7 +246,8 @@ bool scan_start(Scan *scan, Relation *relation, const ScanRequest *request, GErr
     uint32_t count = relation->row_count;
     scan->at = relation_start(relation);
     scan->relation = relation;
-    scan->request = *request;
+    scan->first_time = request->first_time;
+    scan->last_time = request->last_time;
     scan->is_done = true;
     scan->ids = (Rows){(uint32_t)CLAMP(request->first_id, 0, count),
                        (uint32_t)(CLAMP(request->last_id, -1, (int64_t)count - 1) + 1)};
@@ -243,11 +258,11 @@ bool scan_start(Scan *scan, Relation *relation, const ScanRequest *request, GErr
     scan->segments = !relation->segments ? (Rows){0, 1}
                                          : (Rows){track_of_row(relation->segments, scan->ids.first),
                                                   track_of_row(relation->segments, scan->ids.end - 1) + 1};
-    if (request->match_count && !use_matches(scan, error))
+    if (request->match_count && !use_matches(scan, request, error))
         return false;
     if (request->then_by_time && scan->segments.end - scan->segments.first > 1)
         start_merging(scan);
-    if (request->order_count && !sort_rows(scan, error))
+    if (request->order_count && !sort_rows(scan, request, error))
         return false;
     scan_next(scan);
     return true;

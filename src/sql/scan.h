@@ -35,7 +35,7 @@ typedef struct {
     bool is_done;
 
     Relation *relation;
-    ScanRequest request;
+    int64_t first_time, last_time;
     Rows ids;
     unsigned filter_count;
     struct {

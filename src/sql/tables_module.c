@@ -8,6 +8,7 @@
 
 /* Guesses, for the choice of a join's order. */
 #define RANGE_SHARE 8.0
+#define SORTING_COST 8
 #define REPORT_ROWS 1000
 #define REPORT_COST 1e6
 
@@ -119,7 +120,7 @@ static double selectivity(const VirtualTable *table, unsigned column, char term,
     if (spec_role(table->spec, column) == ROLE_ID || spec_role(table->spec, column) == ROLE_TIME)
         return rows;
     const Domain *domain = table->spec->result_columns ? NULL : table->spec->columns[column].domain;
-    return domain && trace ? MAX(domain->size(trace) / 2.0, 2) : MAX(rows / 4, 1);
+    return domain && trace ? MAX(domain->size(trace), 2) : MAX(rows / 4, 1);
 }
 
 /* The order is taken on if it is ranked columns, and after them at most the time or the id. */
@@ -157,9 +158,10 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
                  : spec->row_count      ? spec->row_count(trace) + 1.0
                                         : 10,
            rows = all;
-    double segments = trace && spec->segments ? COUNT(*spec->segments(trace)) : 1;
+    double segments = trace && spec->segments ? MAX(COUNT(*spec->segments(trace)), 1) : 1;
     uint64_t parameters_wanted = 0, parameters_given = 0;
     int used = 0;
+    bool is_searched_by_order = false;
     for (int i = 0; i < info->nConstraint; i++) {
         int column = info->aConstraint[i].iColumn;
         char term = term_of(table, info, i);
@@ -175,6 +177,7 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
         add_term(plan, term, column);
         if (parameter)
             continue;
+        is_searched_by_order |= term == TERM_EQUAL && info->nOrderBy && info->aOrderBy[0].iColumn == column;
         rows = MAX(rows / selectivity(table, (unsigned)column, term, all), 1);
         if (term == TERM_EQUAL && spec_role(spec, (unsigned)column) != ROLE_TIME)
             segments = MIN(segments, spec_role(spec, (unsigned)column) == ROLE_PLAIN ? rows : 1);
@@ -183,7 +186,9 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
         return SQLITE_CONSTRAINT;
     info->orderByConsumed = plan_order(table, info, plan);
     info->estimatedRows = (sqlite3_int64)rows;
-    info->estimatedCost = rows + 2 * segments + (spec->report && parameters_given ? REPORT_COST : 0);
+    /* As the inner loop of a join, it cannot give the order, and SQLite makes too light of sorting. */
+    info->estimatedCost = rows * (is_searched_by_order && rows > 1 ? SORTING_COST : 1) + 2 * (segments - 1) +
+                          (spec->report && parameters_given ? REPORT_COST : 0);
     info->idxStr = sqlite3_mprintf("%s", plan->str);
     info->needToFreeIdxStr = true;
     return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;

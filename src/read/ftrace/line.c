@@ -252,7 +252,8 @@ static bool take_graph_head(Text *text, Line *line)
 
 static COLD bool parse_graph_line(Text text, Line *line)
 {
-    *line = (Line){.tid = TID_AS_BEFORE, .buffer = TEXT(""), .task = TEXT(""), .flags = TEXT("")};
+    *line =
+        (Line){.tid = TID_AS_BEFORE, .buffer = TEXT(""), .task = {text.start, text.start}, .flags = TEXT("")};
     if (!take_graph_head(&text, line))
         return false;
     for (Text column; line->payload = text, !is_duration_column(column = text_take_until(&text, '|'));) {

@@ -116,9 +116,12 @@ static bool fetch_arguments(Fields *fields, const Meaning *meaning, Text payload
         ftrace_parse_fields(meaning, payload, fields);
     for (size_t i = 0; meaning->kinds[i]; i++) {
         const Field *field = fields_find(fields, text_of(meaning->fields[i]));
-        if (field && (meaning->kinds[i] != 'n' || field->type != FIELD_TEXT))
+        char digits[FIELD_DIGITS], kind = meaning->kinds[i];
+        if (field && field->type != FIELD_TEXT && (kind == 's' || kind == 'f'))
+            arguments[i] = (Argument){0, fields_keep(fields, field_spelling(field, digits))};
+        else if (field && (kind != 'n' || field->type != FIELD_TEXT))
             arguments[i] = (Argument){field->number, field->text};
-        else if (meaning->kinds[i] != 'N')
+        else if (kind != 'N')
             return false;
     }
     return true;

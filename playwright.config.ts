@@ -1,0 +1,17 @@
+import { defineConfig } from "@playwright/test";
+import { execFileSync } from "node:child_process";
+
+const chromium = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+
+export default defineConfig({
+  testDir: "tests/e2e",
+  outputDir: "build/test-results",
+  timeout: 90_000,
+  expect: { timeout: 15_000 },
+  workers: 2,
+  reporter: [["list"], ["json", { outputFile: "build/test-results.json" }]],
+  use: {
+    viewport: { width: 1500, height: 940 },
+    launchOptions: { executablePath: chromium, ignoreDefaultArgs: ["--hide-scrollbars"] },
+  },
+});

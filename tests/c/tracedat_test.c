@@ -1,0 +1,158 @@
+#include "support/recording.h"
+#include "support/support.h"
+
+#include "model/event_reader.h"
+
+#define CPUS 3
+#define DESCRIPTIONS_SIZE 4096
+
+static const DatStyle styles[] = {
+    {6, 8},
+    {6, 4, .old_states = true},
+    {6, 8, .big_endian = true, .discards = true},
+    {6, 4, .big_endian = true, .absolute_times = true, .offset = -1234},
+    {7, 8, .codec = CODEC_NONE, .offset = 1000000},
+    {7, 8, .codec = CODEC_ZSTD, .absolute_times = true, .discards = true},
+    {7, 4, .big_endian = true, .codec = CODEC_ZLIB, .old_states = true},
+};
+
+static Trace *open_records(const Record *records, guint count, DatStyle style)
+{
+    g_autoptr(GArray) list = g_array_append_vals(g_array_new(false, false, sizeof(Record)), records, count);
+    g_autoptr(GString) bytes = write_dat(list, CPUS, style);
+    return open_bytes(text_of_string(bytes));
+}
+
+static void every_style_gives_the_same_worked_result(void **state)
+{
+    static const Record records[] = {
+        {SWITCH, 2000000000, 1, 0, 5, 'R'},
+        {MARKER, 2000000100, 1, 5, .text = "B|5|work"},
+        {IRQ_ENTRY, 2000000200, 1, 5, .in_interrupt = true, .in_second_buffer = true},
+        {WAKING, 2000000300, 1, 5, 6, .in_interrupt = true},
+        {IRQ_EXIT, 2000000450, 1, 5, .in_interrupt = true, .in_second_buffer = true},
+        {SWITCH, 9000000000, 1, 5, 6, '+'},
+        {SWITCH, 9000000007, 1, 6, 5, 'I'},
+        {FREQUENCY, 9000000010, 2, 77, 800000},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
+        g_autoptr(Trace) trace = open_records(records, G_N_ELEMENTS(records), styles[i]);
+        assert_query(
+            trace,
+            "select ts, dur, cpu, name, end_state, priority from sched join thread using (utid) order by ts",
+            "2000000000|7000000000|1|task 5|R+|-1\n9000000000|7|1|task 6|I|-1\n9000000007|-1|1|task 5||-1\n");
+        assert_query(trace, "select ts, dur, name from slice order by ts",
+                     "2000000100|-1|work\n2000000200|250|IRQ (disk)\n");
+        assert_query(trace, "select ts, irq_context, waker_utid from thread_state where state = 'R'",
+                     "2000000300|1|\n");
+        assert_query(trace,
+                     "select cpu, value, name from counter join cpu_counter_track t on track_id = t.id",
+                     "2|800000|cpufreq\n");
+        assert_query(trace, "select name from thread where tid = 77", "from the table\n");
+        assert_query(trace, "select key, display_value from args where arg_set_id in (1, 2)",
+                     "ip|tracing_mark_write\nbuf|B|5|work\nirq|9\nname|disk\n");
+        assert_string_equal(trace_string(trace, trace->event_types.buffer[trace->events.type[2]]), "second");
+
+        g_autoptr(EventReader) reader = event_reader_new(trace, NULL);
+        assert_string_equal(event_load(reader, 3, NULL)->flags, "d.h..");
+        assert_true(text_equals(event_text(reader), TEXT("comm=task 6 pid=6")));
+    }
+}
+
+static void every_style_agrees_with_text(void **state)
+{
+    g_autoptr(GArray) records = random_records(1, 6000, CPUS, true);
+    g_autoptr(GString) text = write_text(records);
+    g_autoptr(Trace) from_text = open_bytes(text_of_string(text));
+    g_autofree char *expected = dump_trace(from_text, false);
+    assert_true(COUNT(from_text->gaps) > 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
+        g_autoptr(Trace) trace = open_records((const Record *)records->data, records->len, styles[i]);
+        g_autofree char *found = dump_trace(trace, false);
+        if (strcmp(found, expected) != 0)
+            fail_msg("style %zu differs from the text", i);
+    }
+}
+
+static void lost_events_are_counted_and_their_time_is_unknown(void **state)
+{
+    static const Record records[] = {
+        {SWITCH, 1000, 0, 0, 5, 'R'}, {WAKING, 1100, 0, 5, 6},      {LOSS, 0, 0, 0, 42},
+        {SWITCH, 5000, 0, 0, 6, 'R'}, {SWITCH, 5500, 0, 6, 0, 'S'},
+    };
+    g_autoptr(Trace) trace = open_records(records, G_N_ELEMENTS(records), styles[1]);
+    assert_query(trace, PROBLEMS, "lost_events|42\n");
+    assert_query(trace, "select busy_ns, unknown_ns from report_cpus where cpu = 0", "600|3900\n");
+    assert_query(trace, "select count(*) from report_latency", "0\n");
+}
+
+static void a_cut_file_gives_what_is_intact_and_says_so(void **state)
+{
+    g_autoptr(GArray) records = random_records(2, 3000, CPUS, false);
+    for (guint i = 0; i < records->len; i++)
+        g_array_index(records, Record, i).in_second_buffer =
+            g_array_index(records, Record, i).kind == FREQUENCY;
+    for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
+        g_autoptr(GString) bytes = write_dat(records, CPUS, styles[i]);
+        uint32_t most = 0;
+        for (size_t step = 1; step < 50; step++) {
+            g_autoptr(GError) error = NULL;
+            g_autoptr(Trace) trace = try_open(text_sized(bytes->str, bytes->len * step / 50), 2, &error);
+            if (!trace) {
+                assert_int_equal(most, 0);
+                assert_contains(error->message, "cut short");
+                continue;
+            }
+            assert_query(trace, "select value from stats where name = 'cut_short'", "1\n");
+            assert_in_range(COUNT(trace->events), MAX(most, 1), records->len);
+            most = COUNT(trace->events);
+        }
+        assert_true(most > records->len * 9 / 10);
+    }
+}
+
+static void damage_to_the_events_is_survived(void **state)
+{
+    g_autoptr(GArray) records = random_records(3, 400, CPUS, true);
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    unsigned opened = 0, warned = 0;
+    for (unsigned round = 0; round < 350; round++) {
+        g_autoptr(GString) bytes = write_dat(records, CPUS, styles[round % G_N_ELEMENTS(styles)]);
+        for (int hit = 0; hit < 6; hit++)
+            bytes->str[g_rand_int_range(random, DESCRIPTIONS_SIZE, (gint32)bytes->len)] =
+                (char)g_rand_int(random);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Trace) trace = try_open(text_of_string(bytes), 2, &error);
+        if (!trace)
+            continue;
+        g_free(dump_trace(trace, true));
+        opened++;
+        warned += COUNT(trace->problems) > 2;
+    }
+    assert_true(opened > 300 && warned > 50);
+}
+
+static void what_cannot_be_read_is_named(void **state)
+{
+    g_autoptr(GArray) none = g_array_new(false, false, sizeof(Record));
+    g_autoptr(GString) bytes = write_dat(none, CPUS, styles[5]);
+    assert_refused(text_of_string(bytes), "no events");
+    memcpy(memmem(bytes->str, bytes->len, "zstd", 4), "lz42",
+           4); // NOLINT(bugprone-not-null-terminated-result)
+    assert_refused(text_of_string(bytes), "compressed with \"lz42\"");
+    bytes->str[10] = '8';
+    assert_refused(text_of_string(bytes), "version 8");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_style_gives_the_same_worked_result),
+        cmocka_unit_test(every_style_agrees_with_text),
+        cmocka_unit_test(lost_events_are_counted_and_their_time_is_unknown),
+        cmocka_unit_test(a_cut_file_gives_what_is_intact_and_says_so),
+        cmocka_unit_test(damage_to_the_events_is_survived),
+        cmocka_unit_test(what_cannot_be_read_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

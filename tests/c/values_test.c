@@ -1,0 +1,100 @@
+/* Reading and writing single values. */
+#include "support/support.h"
+
+#include "analysis/selection.h"
+#include "analysis/spread.h"
+#include "write/escape.h"
+#include "write/units.h"
+
+#include <stdlib.h>
+
+static void text_stays_text_everywhere(void **state)
+{
+    Text hostile = TEXT("=a,\"b\"\x1b[2J<i>&\n\xff ü and sixteen more bytes\\");
+    g_autoptr(GString) out = g_string_new(NULL);
+    assert_int_equal(append_for_terminal(out, hostile, -1), 51);
+    assert_string_equal(out->str, "=a,\"b\"\\x1b[2J<i>&\\x0a\\xff ü and sixteen more bytes\\");
+    append_json_string(g_string_truncate(out, 0), hostile);
+    assert_string_equal(out->str,
+                        "\"=a,\\\"b\\\"\\u001b[2J<i>&\\n\xef\xbf\xbd ü and sixteen more bytes\\\\\"");
+    append_csv_field(g_string_truncate(out, 0), hostile);
+    assert_string_equal(out->str,
+                        "\"'=a,\"\"b\"\"\xef\xbf\xbd[2J<i>&\n\xef\xbf\xbd ü and sixteen more bytes\\\"");
+    append_xml_text(g_string_truncate(out, 0), TEXT("<i a='1'>&\x1b"));
+    assert_string_equal(out->str, "&#60;i a=&#39;1&#39;&#62;&#38;\xef\xbf\xbd");
+}
+
+static void durations_have_three_digits(void **state)
+{
+    static const struct {
+        int64_t nanoseconds;
+        const char *text;
+    } cases[] = {{0, "0"},
+                 {999, "999 ns"},
+                 {1005, "1.01 µs"},
+                 {99960, "100 µs"},
+                 {999600, "1.00 ms"},
+                 {-12340000, "-12.3 ms"},
+                 {4321000000000, "4321 s"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) out = g_string_new(NULL);
+        append_duration(out, cases[i].nanoseconds);
+        assert_string_equal(out->str, cases[i].text);
+    }
+}
+
+static void times_are_read_exactly(void **state)
+{
+    static const struct {
+        const char *text;
+        int64_t time;
+    } cases[] = {{"1.5s", 11500000000}, {"250 MS", 10250000000},
+                 {".5us", 10000000500}, {"7ns", 10000000007},
+                 {"0", 10000000000},    {"@1798907803.275196001", 1798907803275196001},
+                 {"@12ms", 12000000}};
+    g_autoptr(Trace) trace = open_text("a-1 [0] 10.0: x: y\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Selection) selection = SELECT_ALL;
+        assert_true(selection_parse(trace, &(SelectionText){.from = cases[i].text}, &selection, NULL));
+        assert_int_equal(selection.from, cases[i].time);
+    }
+    for (const char *const *text = (const char *[]){"5", "1,5s", "-1s", "", "99999999999999999999s", NULL};
+         *text; text++)
+        assert_false(selection_check(&(SelectionText){.to = *text}, NULL));
+}
+
+static int compare_values(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static void percentiles_equal_those_of_a_sort(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t count = 1; count < 400; count++) {
+        int64_t values[400];
+        for (size_t i = 0; i < count; i++)
+            values[i] = g_rand_int_range(random, -5, count % 2 ? 5 : 100000);
+        Spread spread = spread_of(values, count);
+        qsort(values, count, sizeof *values, compare_values);
+        size_t half = 0, most = 0;
+        while ((half + 1) * 2 < count)
+            half++;
+        while ((most + 1) * 100 < count * 99)
+            most++;
+        assert_int_equal(spread.median, values[half]);
+        assert_int_equal(spread.p99, values[most]);
+        assert_int_equal(spread.maximum, values[count - 1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(text_stays_text_everywhere),
+        cmocka_unit_test(durations_have_three_digits),
+        cmocka_unit_test(times_are_read_exactly),
+        cmocka_unit_test(percentiles_equal_those_of_a_sort),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

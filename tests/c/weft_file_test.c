@@ -1,0 +1,115 @@
+#include "support/recording.h"
+#include "support/support.h"
+
+#include "analysis/details.h"
+#include "analysis/timeline.h"
+#include "read/open.h"
+
+#define VERSION_OFFSET 8
+
+static Trace *open_recording(bool as_text, unsigned count)
+{
+    g_autoptr(GArray) records = random_records(7, count, 2, true);
+    g_autoptr(GString) bytes =
+        as_text ? write_text(records) : write_dat(records, 2, (DatStyle){6, 4, .big_endian = true});
+    return open_bytes(text_of_string(bytes));
+}
+
+static void assert_same(const Trace *first, const Trace *second)
+{
+    g_autofree char *expected = dump_trace(first, true), *found = dump_trace(second, true);
+    assert_true(strcmp(found, expected) == 0);
+}
+
+static void a_saved_trace_is_whole_and_stands_alone(void **state)
+{
+    for (int as_text = 0; as_text < 2; as_text++) {
+        g_autoptr(Trace) original = open_recording(as_text, 5000);
+        g_autoptr(GString) bytes = saved_bytes(original);
+        g_autoptr(Trace) saved = open_bytes(text_of_string(bytes));
+        g_autoptr(GString) again = saved_bytes(saved);
+        assert_same(original, saved);
+        assert_true(g_string_equal(again, bytes));
+    }
+}
+
+static void summaries_of_another_kind_are_rebuilt(void **state)
+{
+    g_autoptr(Trace) original = open_recording(true, 5000);
+    g_autoptr(GString) bytes = saved_bytes(original);
+    char *name = memmem(bytes->str, bytes->len, "summary1.state_sums", strlen("summary1.state_sums"));
+    name[strlen("summary")] = '0';
+    g_autoptr(Trace) saved = open_bytes(text_of_string(bytes));
+    assert_same(original, saved);
+}
+
+/* The fixture was written by the first release, and must never be written again. */
+static void format_version_1_opens_whole(void **state)
+{
+    g_autoptr(Trace) saved = trace_open(FIXTURES "/known.v1.weft.xz", 2, NULL);
+    g_autoptr(Trace) original = trace_open(FIXTURES "/known.v7-zstd.dat", 2, NULL);
+    assert_non_null(saved);
+    assert_query(saved, "select sum(dur) from sched where utid and dur >= 0", "988796423\n");
+    assert_same(original, saved);
+}
+
+static void a_cut_or_newer_file_is_refused(void **state)
+{
+    g_autoptr(Trace) original = open_recording(true, 100);
+    g_autoptr(GString) bytes = saved_bytes(original);
+    for (size_t step = 1; step < 50; step++)
+        assert_refused(text_sized(bytes->str, bytes->len * step / 50), "cut short");
+    bytes->str[VERSION_OFFSET] = 99;
+    assert_refused(text_of_string(bytes), "a newer weft");
+}
+
+static void use_everything(const Trace *trace)
+{
+    g_free(query_error(
+        trace, "select * from sched; select * from thread_state; select * from slice; select * from counter;"
+               "select * from thread order by name; select * from process; select * from track; select * "
+               "from ftrace_event;"
+               "select * from report_cpus; select * from report_processes; select * from report_latency;"
+               "select * from report_slices; select * from args"));
+    g_autoptr(Result) rows = timeline_rows(trace, &SELECT_ALL);
+    for (size_t i = 0; i < rows->row_count; i++) {
+        const Cell *key = &result_row(rows, i)[TIMELINE_ROW];
+        RowId row;
+        Pixel pixels[16];
+        if (key->type == CELL_EMPTY || !row_id_parse(trace, cell_text(key), &row))
+            continue;
+        view_rows(trace, trace->start, trace->end, G_N_ELEMENTS(pixels), &row, 1, pixels);
+        result_free(details_of(trace, row, trace->start, trace->end));
+    }
+}
+
+static void no_id_in_a_damaged_file_is_trusted(void **state)
+{
+    g_autoptr(Trace) original = open_recording(true, 600);
+    g_autoptr(GString) sound = saved_bytes(original);
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    unsigned opened = 0, refused = 0;
+    for (int round = 0; round < 500; round++) {
+        g_autoptr(GString) bytes = g_string_new_len(sound->str, (gssize)sound->len);
+        g_autoptr(GError) error = NULL;
+        for (int hit = 0; hit < 3; hit++)
+            bytes->str[g_rand_int_range(random, 12, (gint32)bytes->len)] = (char)g_rand_int(random);
+        g_autoptr(Trace) trace = try_open(text_of_string(bytes), 1, &error);
+        if (trace)
+            use_everything(trace);
+        ++*(trace ? &opened : &refused);
+    }
+    assert_true(opened > 50 && refused > 50);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_saved_trace_is_whole_and_stands_alone),
+        cmocka_unit_test(summaries_of_another_kind_are_rebuilt),
+        cmocka_unit_test(format_version_1_opens_whole),
+        cmocka_unit_test(a_cut_or_newer_file_is_refused),
+        cmocka_unit_test(no_id_in_a_damaged_file_is_trusted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

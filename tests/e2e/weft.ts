@@ -1,0 +1,39 @@
+// Running the built program.
+import { expect } from "@playwright/test";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+
+export const inProject = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+export const program = inProject("build/weft");
+export const knownDat = inProject("tests/fixtures/known.v7-zstd.dat");
+export const knownText = inProject("examples/known.ftrace.txt.xz");
+export const overrunText = inProject("tests/fixtures/overrun.ftrace.txt.xz");
+
+export function run(command: string, args: string[], options: object = {}) {
+  return spawnSync(command, args, { encoding: "utf8", maxBuffer: 1 << 30, ...options });
+}
+
+export const weft = (...args: string[]) => run(program, args);
+
+export function output(command: string, args: string[], options: object = {}) {
+  const result = run(command, args, options);
+  expect(result.status, `${command} ${args.join(" ")}: ${result.error ?? result.stderr}`).toBe(0);
+  return result.stdout;
+}
+
+export const json = (...args: string[]) => JSON.parse(output(program, [...args, "--format", "json"]));
+
+export async function serve(...args: string[]) {
+  const server = spawn(program, ["view", "--no-browser", ...args], { stdio: ["ignore", "pipe", "ignore"] });
+  const [line] = await once(server.stdout, "data");
+  const exit = once(server, "exit");
+  return {
+    url: String(line).split("\n")[0],
+    async stop() {
+      server.kill("SIGINT");
+      return (await exit)[0];
+    },
+  };
+}
