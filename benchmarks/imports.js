@@ -6,18 +6,18 @@ const KSHARK_FLOORS = { "busy.v6.dat": 5, "busy.dat": 4 };
 const hasPerfetto = spawnSync("trace_processor_shell", ["--version"]).status === 0;
 
 function besideKernelShark({ path, name, saved, facts }) {
-  const entries = Number(run([built("kshark_load"), path]).stdout);
+  const entries = Number(run([built("tests/kshark_load"), path]).stdout);
   const [ours, reopened, theirs] = race([
     [weft, "info", path],
     [weft, "info", saved],
-    [built("kshark_load"), path],
+    [built("tests/kshark_load"), path],
   ]);
   const isBusy = name in KSHARK_FLOORS;
   cost(`weft info (${facts.events} events)`, ours);
   cost("weft info, saved as .weft", reopened);
   cost(`libkshark load (${entries} entries)`, theirs);
   cost("weft info, after a pause", afterPause([weft, "info", path]));
-  cost("libkshark load, after a pause", afterPause([built("kshark_load"), path]));
+  cost("libkshark load, after a pause", afterPause([built("tests/kshark_load"), path]));
   figure("speed, over libkshark's", theirs.ms / ours.ms, "x", isBusy && { atLeast: KSHARK_FLOORS[name] });
   figure("peak memory, over libkshark's", ours.mib / theirs.mib, "x", isBusy && { atMost: 0.5 });
   figure("speed of the .weft, over libkshark's", theirs.ms / reopened.ms, "x", isBusy && { atLeast: 20 });

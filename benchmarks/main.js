@@ -6,9 +6,10 @@ import { parseArgs } from "node:util";
 import { commands } from "./commands.js";
 import { imports } from "./imports.js";
 import { built, heading, run, weft } from "./measure.js";
+import { queries } from "./queries.js";
 import { views } from "./views.js";
 
-const suites = { imports, views, commands };
+const suites = { imports, views, queries, commands };
 
 const { values, positionals } = parseArgs({ options: { only: { type: "string" } }, allowPositionals: true });
 if (values.only && !(values.only in suites)) throw new Error(`the suites are ${Object.keys(suites).join(", ")}`);

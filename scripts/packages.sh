@@ -5,6 +5,8 @@ build_packages=(
   libedit-dev libglib2.0-dev libisal-dev liblzma-dev libmicrohttpd-dev libseccomp-dev libsqlite3-dev
   libtraceevent-dev libxxhash-dev libzstd-dev
 )
+# What the benchmarks and tests compare weft with.
+peer_packages=(libjson-c-dev libkshark-dev libtracecmd-dev libtracefs-dev trace-cmd)
 # Node may well have come from elsewhere.
 command -v npm >/dev/null || build_packages+=(nodejs npm ca-certificates)
 

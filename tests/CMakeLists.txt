@@ -15,8 +15,14 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
 
-# Built here so that the linter sees them; the end-to-end tests build the example against an installed weft.
+# The examples and the benchmarks' programs, which the linter must see too.
 add_executable(busiest ../examples/library/busiest.c)
 add_executable(time_queries ../benchmarks/time_queries.c)
 target_link_libraries(busiest PRIVATE libweft)
 target_link_libraries(time_queries PRIVATE libweft)
+
+pkg_check_modules(kshark REQUIRED IMPORTED_TARGET libkshark)
+add_executable(kshark_load ../benchmarks/kshark_load.c)
+target_link_libraries(kshark_load PRIVATE PkgConfig::kshark)
+add_executable(known ../examples/known.c)
+target_link_libraries(known PRIVATE Threads::Threads)

@@ -33,7 +33,7 @@ bool event_query_match(const EventQuery *query, EventReader *reader, Rows rows, 
     const Events *events = &query->trace->events;
     bool has_filters = query->filters && *query->filters;
     for (uint32_t event = rows.first; event < rows.end; event++) {
-        bool matches = selects_cpu(query->selection, events->cpu[event]) &
+        bool matches = (int)selects_cpu(query->selection, events->cpu[event]) &
                        selects_thread(query->selection, events->thread[event]) &
                        (!query->types || query->types[events->type[event]]);
         if (has_filters && matches && !passes_filters(query, reader, event, &matches, error))

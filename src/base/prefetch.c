@@ -1,5 +1,6 @@
 #include "base/prefetch.h"
 
+#include "base/lock.h"
 #include "base/parallel.h"
 
 typedef struct {
@@ -108,7 +109,7 @@ void *prefetch_next(Prefetch *prefetch, uint32_t sequence, GError **error)
 
 bool prefetch_help(Prefetch *prefetch, unsigned worker)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&prefetch->lock);
+    HOLD_LOCK(&prefetch->lock);
     return make_one(prefetch, worker);
 }
 

@@ -171,7 +171,7 @@ bool event_index_build(Trace *trace, Scope scope, GError **error)
     if (!table_allocate(&index->groups.table, first[owner_count], error))
         return false;
     const uint32_t *owner = list.data;
-    for (uint32_t group = 0; group * EVENT_GROUP_ROWS < COUNT(trace->events); group++, owner++)
+    for (uint32_t group = 0; owner && group * EVENT_GROUP_ROWS < COUNT(trace->events); group++, owner++)
         for (; *owner != NONE; owner++)
             index->groups.group[next_entry[*owner]++] = group;
     return true;

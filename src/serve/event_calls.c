@@ -3,10 +3,10 @@
  *   filter                 an expression
  *   types, threads, cpus   "only:1,2" or "hide:1,2", by id
  */
-#include "serve/calls.h"
-
 #include "analysis/view.h"
+#include "base/lock.h"
 #include "model/events.h"
+#include "serve/calls.h"
 
 #define MAX_PAGE_ROWS 1000
 
@@ -61,7 +61,7 @@ static const EventSet *current_set(Api *api, const Call *call, GError **error)
 
 bool call_events(Api *api, Call *call, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->events_lock);
+    HOLD_LOCK(&api->events_lock);
     int64_t first, count;
     if (!call_integer(call, "first", 0, UINT32_MAX, &first, error) ||
         !call_integer(call, "count", 0, MAX_PAGE_ROWS, &count, error))
@@ -83,7 +83,7 @@ bool call_events(Api *api, Call *call, GError **error)
 
 bool call_event(Api *api, Call *call, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->events_lock);
+    HOLD_LOCK(&api->events_lock);
     int64_t event;
     EventReader *reader = event_readers_get(&api->readers, 0, error);
     if (!reader || !call_integer(call, "id", 0, (int64_t)COUNT(api->trace->events) - 1, &event, error))
@@ -126,7 +126,7 @@ static uint32_t event_near(const Trace *trace, const Call *call, int64_t from, i
  * list, the next one that is, or the last. */
 bool call_locate(Api *api, Call *call, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->events_lock);
+    HOLD_LOCK(&api->events_lock);
     int64_t event = 0, from = 0, to = 0;
     bool has_id = *call_text(call, "id");
     const EventSet *set = current_set(api, call, error);
@@ -141,7 +141,7 @@ bool call_locate(Api *api, Call *call, GError **error)
 
 bool call_search(Api *api, Call *call, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->events_lock);
+    HOLD_LOCK(&api->events_lock);
     int64_t start, backwards;
     uint32_t found;
     const EventSet *set = current_set(api, call, error);

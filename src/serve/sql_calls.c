@@ -1,8 +1,8 @@
 /* The calls behind the SQL tab. The last result is kept, under a number, to be paged, sorted and drawn. */
-#include "serve/calls.h"
-
 #include "analysis/custom_track.h"
 #include "analysis/timeline.h"
+#include "base/lock.h"
+#include "serve/calls.h"
 
 #define MAX_RESULT_ROWS 1000000
 #define MAX_RESULT_BYTES ((size_t)256 << 20)
@@ -40,7 +40,7 @@ static bool collect_rows(Query *query, Result *result, GError **error)
 bool call_sql(Api *api, Call *call, GError **error)
 {
     SqlState *sql = &api->sql;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sql->lock);
+    HOLD_LOCK(&sql->lock);
     if (!connection_of(api, error))
         return false;
     sql_state_clear(sql);
@@ -65,7 +65,7 @@ bool call_sql_stop(Api *api, Call *call, GError **error)
 
 bool call_sql_schema(Api *api, Call *call, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->sql.lock);
+    HOLD_LOCK(&api->sql.lock);
     g_autoptr(Result) schema =
         connection_of(api, error) ? connection_schema(api->sql.connection, error) : NULL;
     if (schema)
@@ -94,7 +94,7 @@ static gint compare_rows(gconstpointer a, gconstpointer b, gpointer data)
 bool call_sql_rows(Api *api, Call *call, GError **error)
 {
     SqlState *sql = &api->sql;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sql->lock);
+    HOLD_LOCK(&sql->lock);
     int64_t first, count, sort;
     if (!check_run(sql, call, error) || !call_integer(call, "first", 0, MAX_RESULT_ROWS, &first, error) ||
         !call_integer(call, "count", 0, MAX_PAGE_ROWS, &count, error) ||
@@ -119,7 +119,7 @@ bool call_sql_rows(Api *api, Call *call, GError **error)
 /* Gives the new track's number, and its rows of the timeline. */
 bool call_sql_track(Api *api, Call *call, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->sql.lock);
+    HOLD_LOCK(&api->sql.lock);
     unsigned index = api->custom_count;
     if (index == MAX_CUSTOM_TRACKS)
         return fail_usage(error, "there are %d added tracks already", MAX_CUSTOM_TRACKS);

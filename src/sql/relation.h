@@ -53,6 +53,7 @@ static inline Cell relation_value(const Relation *relation, const Place *at, uns
     if (relation->result)
         return result_row(relation->result, at->row)[column];
     const ColumnSpec *spec = &relation->spec->columns[column];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a column has a value or a domain
     return spec->value ? spec->value(at) : spec->domain->value(at->database, spec->code(at));
 }
 

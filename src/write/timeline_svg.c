@@ -44,7 +44,7 @@ typedef Box (*BoxOf)(const Plot *plot, const Cell *row, const Pixel *pixel, int 
 
 static int x_of(const Plot *plot, uint32_t pixel)
 {
-    return LABEL_WIDTH + (int)((uint64_t)pixel * PLOT_WIDTH / plot->pixels);
+    return LABEL_WIDTH + (int)((uint64_t)pixel * PLOT_WIDTH / MAX(plot->pixels, 1));
 }
 
 static void add_text(const Plot *plot, int x, int y, const char *style, const char *text, int room)

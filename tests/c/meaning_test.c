@@ -169,8 +169,8 @@ static void function_graph_in_each_spelling(void **state)
         "a-1 [0] 1.000010: funcgraph_entry:            |  outer() {\na-1 [0] 1.000012: funcgraph_entry:  "
         "1.500 us |    leaf();\n"
         "a-1 [0] 1.000020: funcgraph_exit: + 10.000 us |  }\n",
-        "# tracer: function_graph\n 0)  b-2  =>  a-1 \n 1.000010 |  0)           |  outer() {\n"
-        " 1.000012 |  0)  1.500 us |    leaf();\n 1.000020 |  0) + 10.00 us |  }\n",
+        ("# tracer: function_graph\n 0)  b-2  =>  a-1 \n 1.000010 |  0)           |  outer() {\n"
+         " 1.000012 |  0)  1.500 us |    leaf();\n 1.000020 |  0) + 10.00 us |  }\n"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autoptr(Trace) trace = open_text(files[i]);

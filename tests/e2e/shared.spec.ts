@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { inProject, json } from "./weft";
 
 const folder = inProject("../shared/traces");
-const READABLE = /\.dat$|ftrace|hitrace-text/;
+const READABLE = /\.dat$|ftrace-text\/|\.ftrace\.txt$|hitrace-text/;
 const BUSY_TIME = "select sum(dur) as value from sched join thread using (utid) where tid != 0 and dur >= 0";
 
 test.skip(!existsSync(`${folder}/answers.tsv`), "../shared/traces is not here");

@@ -212,7 +212,8 @@ test("markers give their distance, and a dragged range its reports", async ({ pa
     `@${await fact(page, "to").textContent()}`,
   ];
   const [ping] = json("report", "threads", knownDat, "--thread", "ping", ...range);
-  await expect(page.getByRole("row", { name: " ping " }).getByRole("cell").nth(9)).toHaveText(String(ping.switches));
+  const row = page.locator("tbody tr", { has: page.getByText("ping", { exact: true }) });
+  await expect(row.locator("td").nth(9)).toHaveText(String(ping.switches));
 });
 
 test("the list is searched, and filtered by event, task, CPU and expression", async ({ page, open }) => {
@@ -284,7 +285,7 @@ async function runQuery(page: Page, sql: string) {
 test("a query's rows scroll, sort, lead to the timeline and become a track", async ({ page, open }) => {
   const sql = "select ts, dur, name from sched join thread using (utid) where tid order by ts";
   const rows = json("sql", sql, knownDat);
-  const cells = page.getByRole("table", { name: "Result" }).getByRole("cell");
+  const cells = page.getByRole("table", { name: "Result" }).locator("td");
   await open(knownDat);
   await page.getByRole("tab", { name: "SQL" }).click();
   await runQuery(page, sql);
@@ -317,5 +318,5 @@ test("a wrong query is explained, and a slow one cancelled", async ({ page, open
   await page.getByRole("button", { name: "Cancel" }).click();
   await expect(page.getByRole("alert")).toContainText("the query was stopped");
   await runQuery(page, "select 9007199254740993 as big");
-  await expect(page.getByRole("cell")).toHaveText("9007199254740993");
+  await expect(page.locator("td")).toHaveText("9007199254740993");
 });

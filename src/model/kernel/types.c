@@ -1,5 +1,7 @@
 #include "model/kernel/types.h"
 
+#include "base/lock.h"
+
 typedef struct {
     char *name, *system, *buffer;
     uint32_t native_id;
@@ -53,7 +55,7 @@ void type_registry_free(TypeRegistry *registry)
 
 uint16_t type_registry_get(TypeRegistry *registry, Text name, Text system, Text buffer, uint32_t native_id)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->lock);
+    HOLD_LOCK(&registry->lock);
     Type *type = g_new(Type, 1);
     *type = (Type){text_copy(name), text_copy(system), text_copy(buffer), native_id,
                    (uint16_t)registry->by_number->len};
@@ -69,7 +71,7 @@ uint16_t type_registry_get(TypeRegistry *registry, Text name, Text system, Text 
 
 uint16_t type_registry_publish(TypeRegistry *registry, uint16_t number, Builder *builder)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->lock);
+    HOLD_LOCK(&registry->lock);
     if (number == MAX_EVENT_TYPES) {
         if (!builder->error)
             (void)fail(&builder->error, "too many kinds of event: more than %d", MAX_EVENT_TYPES);

@@ -15,6 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TypeRegistry, type_registry_free)
 uint16_t type_registry_get(TypeRegistry *registry, Text name, Text system, Text buffer, uint32_t native_id);
 
 /* Adds the type to the trace. */
-uint16_t type_registry_publish(TypeRegistry *registry, uint16_t type, Builder *builder);
+uint16_t type_registry_publish(TypeRegistry *registry, uint16_t number, Builder *builder);
 
 #define MAX_EVENT_TYPES 60000

@@ -1,6 +1,7 @@
 #include "read/tracedat/formats.h"
 
 #include "base/cursor.h"
+#include "base/lock.h"
 #include "read/tracedat/layout.h"
 
 struct Formats {
@@ -90,7 +91,7 @@ static bool load(Formats *formats, GError **error)
 
 bool formats_load(Formats *formats, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&formats->lock);
+    HOLD_LOCK(&formats->lock);
     return formats->is_loaded || (formats->is_loaded = load(formats, error));
 }
 
@@ -127,7 +128,7 @@ static Text load_sized_text(const Formats *formats, const char *name, Bulk *buff
 const KernelSymbol *formats_symbol(Formats *formats, uint64_t address)
 {
     if (!g_atomic_pointer_get(&formats->symbols)) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&formats->lock);
+        HOLD_LOCK(&formats->lock);
         g_auto(Bulk) buffer = {0};
         if (!formats->symbols)
             g_atomic_pointer_set(&formats->symbols,
@@ -164,7 +165,7 @@ struct tep_event *formats_parse(const Formats *formats, struct tep_handle *handl
     if (text_is_empty(format.text))
         return NULL;
     g_autofree char *system = text_copy(format.system);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parser_lock);
+    HOLD_LOCK(&parser_lock);
     /* An event whose print format is beyond the library is added all the same, and prints its fields. */
     tep_parse_event(handle, format.text.start, text_length(format.text), system);
     return tep_find_event(handle, (int)id);

@@ -1,5 +1,7 @@
 #include "read/tracedat/plans.h"
 
+#include "base/lock.h"
+
 struct Plans {
     Formats *formats;
     GMutex lock;
@@ -92,7 +94,7 @@ static Plan *make_plan(Plans *plans, uint16_t id)
 
 const Plan *plans_get(Plans *plans, uint16_t id)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&plans->lock);
+    HOLD_LOCK(&plans->lock);
     Plan *plan = g_hash_table_lookup(plans->by_id, GUINT_TO_POINTER(id));
     if (!plan)
         g_hash_table_insert(plans->by_id, GUINT_TO_POINTER(id), plan = make_plan(plans, id));
