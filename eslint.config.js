@@ -1,4 +1,5 @@
 import js from "@eslint/js";
+import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default typescript.config(
@@ -6,6 +7,10 @@ export default typescript.config(
   js.configs.recommended,
   typescript.configs.strict,
   typescript.configs.stylistic,
+  {
+    files: ["benchmarks/*.js"],
+    languageOptions: { globals: globals.node },
+  },
   {
     files: ["web/src/**/*.{ts,tsx}"],
     extends: [typescript.configs.strictTypeChecked],

@@ -7,6 +7,7 @@ target_include_directories(libweft PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_definitions(libweft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libweft PRIVATE weft_read weft_sql)
+target_link_options(libweft PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(libweft PROPERTIES
   OUTPUT_NAME weft EXPORT_NAME weft VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

@@ -2,11 +2,11 @@
 
 build_packages=(
   build-essential cmake ninja-build pkg-config
-  libedit-dev libglib2.0-dev libisal-dev liblzma-dev libmicrohttpd-dev libseccomp-dev libsqlite3-dev
-  libtraceevent-dev libxxhash-dev libzstd-dev
+  libdw-dev libedit-dev libglib2.0-dev libiberty-dev libisal-dev liblzma-dev libmicrohttpd-dev libseccomp-dev
+  libsqlite3-dev libtraceevent-dev libxxhash-dev libzstd-dev
 )
 # What the benchmarks and tests compare weft with.
-peer_packages=(libjson-c-dev libkshark-dev libtracecmd-dev libtracefs-dev trace-cmd)
+peer_packages=(libjson-c-dev libkshark-dev libtracecmd-dev libtracefs-dev linux-perf trace-cmd)
 # Node may well have come from elsewhere.
 command -v npm >/dev/null || build_packages+=(nodejs npm ca-certificates)
 

@@ -27,8 +27,9 @@ WEFT_API void weft_free_error(char *error);
 /* Set `size` to the size of the struct, and the members that you do not use to zero. */
 typedef struct {
     size_t size;
-    unsigned jobs;   /* threads to use; 0 for one on each CPU */
-    int allow_files; /* whether a query may read and write other files */
+    unsigned jobs;                /* threads to use; 0 for one on each CPU */
+    int allow_files;              /* whether a query may read and write other files */
+    const char *symfs, *kallsyms; /* as the options of the command line */
 } weft_options;
 
 /* Opens any file that `weft` does. `options` may be NULL. NULL on failure. */
@@ -40,9 +41,11 @@ WEFT_API void weft_close(weft_trace *trace);
 /* As the options of the command line. Set `size` to the size of the struct; NULL selects all. */
 typedef struct {
     size_t size;
-    const char *from, *to;          /* "1.5s" from the trace's start, or "@6.2" on its own clock */
-    const char *cpus, *pids, *tids; /* like "0,2-3" */
-    const char *thread;             /* a name, in which * and ? are wildcards */
+    const char *from, *to;                 /* "1.5s" from the trace's start, or "@6.2" on its own clock */
+    const char *cpus, *pids, *tids;        /* like "0,2-3" */
+    const char *thread;                    /* a name, in which * and ? are wildcards */
+    const char *event, *function, *binary; /* for reports on samples */
+    const char *by, *interval;             /* for "load" */
 } weft_selection;
 
 /* One row: the facts of `weft info`. */

@@ -1,5 +1,7 @@
 #include "analysis/colour.h"
 
+#include "model/profiles.h"
+
 #include <math.h>
 
 #define IDLE_COLOUR 0x9aa3ad
@@ -42,8 +44,21 @@ uint32_t name_colour(const char *name)
     return colour_of(0.79, 0.105, hue_of(name));
 }
 
+uint32_t function_colour(const Trace *trace, uint32_t function)
+{
+    const Functions *functions = &trace->functions;
+    double turn = hue_of(function_name(trace, function)) / 360;
+    return colour_of(0.77 + 0.1 * turn,
+                     !functions->name[function]        ? 0.025
+                     : functions->is_inlined[function] ? 0.07
+                                                       : 0.11,
+                     (trace->binaries.is_kernel[functions->binary[function]] ? 205 : 35) + 55 * turn);
+}
+
 uint32_t cpu_colour(uint32_t cpu)
 {
+    if (cpu == NO_CPU)
+        return colour_of(0.79, 0.06, 245);
     /* Pale, so that none is taken for the strong colour of a wait. */
     return colour_of(cpu / 8 % 2 ? 0.73 : 0.79, 0.09, 245 + cpu * GOLDEN_ANGLE);
 }

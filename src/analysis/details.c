@@ -162,7 +162,7 @@ static void set_wait(const Details *details, uint32_t thread, uint32_t row)
         return;
     details->cells[DELAY] = integer_cell(states->time[row + 1] - states->time[row]);
     details->cells[RAN_AT] = integer_cell(states->time[row + 1]);
-    details->cells[CPU] = integer_cell(states->detail[row + 1]);
+    details->cells[CPU] = integer_cell_if(states->detail[row + 1] != NONE, states->detail[row + 1]);
     set_migration(details, thread, states->time[row], states->time[row + 1]);
 }
 
@@ -211,7 +211,8 @@ static void describe_state(const Details *details, uint32_t thread, uint32_t row
                  ? start
                  : span_end(trace, SPANS_STATES, span_rows(trace, SPANS_STATES, thread), row));
     set_thread(details, thread);
-    set_event(details, state == STATE_WOKEN ? SCOPE_THREAD : SCOPE_CPU, detail, start);
+    if (detail != NONE)
+        set_event(details, state == STATE_WOKEN ? SCOPE_THREAD : SCOPE_CPU, detail, start);
     uint32_t reason = blocked_reason_of(trace, thread, row);
     if (reason != NONE)
         details->cells[BLOCKED_IN] = result_printf(
@@ -223,6 +224,8 @@ static void describe_state(const Details *details, uint32_t thread, uint32_t row
         return;
     }
     set_wait(details, thread, row - 1);
+    if (detail == NONE)
+        return;
     details->cells[CPU] = integer_cell(detail);
     uint32_t run = row_at(trace->runs.time, span_rows(trace, SPANS_RUNS, detail), start);
     if (run != NONE && trace->runs.thread[run] == thread)

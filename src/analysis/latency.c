@@ -39,7 +39,7 @@ static bool measure_thread(void *context, size_t thread, unsigned worker, GError
     for (uint32_t row = rows.first; row < rows.end; row++) {
         bool counts = state_is_woken(states->state[row]) & (states->state[row + 1] == STATE_RUNNING);
         if (selection->cpus)
-            counts = counts && selection->cpus[states->detail[row + 1]];
+            counts = counts && states->detail[row + 1] != NONE && selection->cpus[states->detail[row + 1]];
         int64_t delay = values[delays.count] =
             (states->time[row + 1] - states->time[row]) | -(int64_t)!counts;
         delays.count += counts;

@@ -146,8 +146,10 @@ static Cell *put_times(const Trace *trace, const Selection *selection, const Tim
     const int64_t *time = times->time;
     bool has_states = !selection->cpus;
     *cell++ = integer_cell(time[ACTIVITY_RUNNING]);
-    *cell++ = share_cell(time[ACTIVITY_RUNNING],
-                         COUNT(trace->runs) ? selected_time(selection, trace->start, trace->end) : 0, 100);
+    *cell++ = share_cell(
+        time[ACTIVITY_RUNNING],
+        COUNT(trace->runs) || time[ACTIVITY_RUNNING] ? selected_time(selection, trace->start, trace->end) : 0,
+        100);
     *cell++ = integer_cell_if(has_states, time[ACTIVITY_WOKEN] + time[ACTIVITY_PREEMPTED]);
     *cell++ = integer_cell_if(has_states, time[ACTIVITY_SLEEPING]);
     *cell++ = integer_cell_if(has_states, time[ACTIVITY_BLOCKED]);

@@ -38,18 +38,21 @@ static int64_t total_of(const Report *report, const char *column, const Trace *t
     return total;
 }
 
+static Weight weigh_profile(const Trace *trace, const Selection *selection, uint32_t profile)
+{
+    Weight weight = {0};
+    for (SampleWalk walk = walk_samples(trace, selection, profile); next_sample(&walk);)
+        weight_add(&weight, sample_weight(&walk));
+    return weight;
+}
+
 static int64_t count_samples(const Trace *trace, const Selection *selection)
 {
-    const Samples *samples = &trace->samples;
-    int64_t count = 0;
-    for (uint32_t thread = 0; thread < COUNT(trace->threads); thread++) {
-        Rows rows = selects_thread(selection, thread) ? track_rows(&trace->sample_starts, thread) : (Rows){0};
-        for (uint32_t row = lower_bound_i64(samples->time, rows, selection->from);
-             row < rows.end && samples->time[row] < selection->to; row++)
-            count += !selection->cpus ||
-                     (samples->cpu[row] < COUNT(trace->cpus) && selection->cpus[samples->cpu[row]]);
-    }
-    return count;
+    uint64_t count = 0;
+    for (uint32_t profile = 0; profile < COUNT(trace->profiles); profile++)
+        if (trace->profiles.kind[profile] != PROFILE_TRACEPOINT)
+            count += weigh_profile(trace, selection, profile).samples;
+    return (int64_t)count;
 }
 
 static Counts count_all(const Trace *trace, const Selection *selection)
@@ -57,7 +60,7 @@ static Counts count_all(const Trace *trace, const Selection *selection)
     Counts counts = {.cpus = COUNT(trace->cpus),
                      .threads = COUNT(trace->threads) - 1,
                      .processes = COUNT(trace->processes) - 1,
-                     .samples = COUNT(trace->samples),
+                     .samples = count_samples(trace, selection),
                      .slices = COUNT(trace->slices)};
     g_autofree uint64_t *by_type = count_events(trace, selection);
     for (uint32_t type = 0; type < COUNT(trace->event_types); type++) {
@@ -71,7 +74,7 @@ static Counts count_all(const Trace *trace, const Selection *selection)
     counts.threads = total_of(&threads_report, NULL, trace, selection);
     counts.processes = total_of(&processes_report, NULL, trace, selection);
     counts.slices = total_of(&slices_report, "count", trace, selection);
-    counts.samples = count_samples(trace, selection);
+
     return counts;
 }
 
@@ -146,6 +149,21 @@ Result *overview_event_types(const Trace *trace, const Selection *selection)
                        text_cell(types->buffer[type] ? trace_string(trace, types->buffer[type]) : NULL),
                        integer_cell(type));
     result_sort(result, "count");
+    return result;
+}
+
+Result *overview_profiles(const Trace *trace, const Selection *selection)
+{
+    static const ResultColumn columns[] = {
+        {"profile", UNIT_TEXT}, {"samples", UNIT_COUNT}, {"period", UNIT_COUNT}, {"id", UNIT_ID, true}, {0}};
+    g_autoptr(GArray) profiles = selected_profiles(trace, selection);
+    Result *result = result_new(columns);
+    for (guint i = 0; i < profiles->len; i++) {
+        uint32_t profile = g_array_index(profiles, uint32_t, i);
+        Weight weight = weigh_profile(trace, selection, profile);
+        result_add(result, text_cell(profile_name(trace, profile)), integer_cell((int64_t)weight.samples),
+                   integer_cell((int64_t)weight.period), integer_cell(profile));
+    }
     return result;
 }
 

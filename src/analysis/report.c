@@ -1,8 +1,8 @@
 #include "analysis/report.h"
 
 const Report *const reports[] = {
-    &cpus_report, &threads_report, &processes_report, &latency_report, &interrupts_report, &slices_report,
-    NULL,
+    &cpus_report, &threads_report,  &processes_report, &latency_report, &interrupts_report, &slices_report,
+    &load_report, &binaries_report, &functions_report, &calls_report,   &lines_report,      NULL,
 };
 
 const Report *report_find(const char *name, GError **error)
@@ -17,8 +17,15 @@ const Report *report_find(const char *name, GError **error)
     return NULL;
 }
 
+bool report_check(const Report *report, const SelectionText *text, GError **error)
+{
+    return selection_check_use(text, report->fill_profile, report == &load_report, error);
+}
+
 Result *report_run(const Report *report, const Trace *trace, const Selection *selection, GError **error)
 {
     g_autoptr(Result) result = result_new(report->columns);
-    return report->fill(trace, selection, result, error) ? g_steal_pointer(&result) : NULL;
+    bool ok = report->fill ? report->fill(trace, selection, result, error)
+                           : fill_by_profile(trace, selection, report->fill_profile, result, error);
+    return ok ? g_steal_pointer(&result) : NULL;
 }

@@ -1,23 +1,27 @@
 /* The reports. One line in report.c registers one, and with it every front end has it. */
 #pragma once
 
-#include "analysis/result.h"
-#include "analysis/selection.h"
+#include "analysis/samples.h"
 
 typedef struct {
     const char *name, *summary;
     const ResultColumn *columns;
     bool (*fill)(const Trace *trace, const Selection *selection, Result *result, GError **error);
-    bool is_ranking; /* the first rows matter most, so a table for people may stop early */
+    bool is_ranking;            /* the first rows matter most, so a table for people may stop early */
+    ProfileFiller fill_profile; /* in place of `fill`, for a report on samples */
+    bool needs_source, needs_function;
 } Report;
 
 extern const Report cpus_report, threads_report, processes_report, latency_report, interrupts_report,
-    slices_report;
+    slices_report, load_report, binaries_report, functions_report, calls_report, lines_report;
 
 /* Up to a NULL. */
 extern const Report *const reports[];
 
 /* Fails with a message that lists the reports. */
 const Report *report_find(const char *name, GError **error);
+
+/* Fails if the text has a member that the report has no use for. */
+bool report_check(const Report *report, const SelectionText *text, GError **error);
 
 Result *report_run(const Report *report, const Trace *trace, const Selection *selection, GError **error);

@@ -1,5 +1,7 @@
 #include "analysis/selection.h"
 
+#include "model/profiles.h"
+
 bool parse_duration(const char *text, int64_t *duration)
 {
     static const struct {
@@ -71,7 +73,8 @@ static bool holds(const GArray *spans, int64_t number)
 static bool is_named(const char *const *patterns, const char *name)
 {
     for (const char *const *pattern = patterns; pattern && *pattern; pattern++)
-        if (strpbrk(*pattern, "*?") ? g_pattern_match_simple(*pattern, name) : strcmp(*pattern, name) == 0)
+        if (strcmp(*pattern, name) == 0 ||
+            (strpbrk(*pattern, "*?") && g_pattern_match_simple(*pattern, name)))
             return true;
     return !patterns || !*patterns;
 }
@@ -100,9 +103,66 @@ static void select_rows(const Trace *trace, const SelectionText *text, const GAr
         for (uint32_t thread = 0; thread < COUNT(trace->threads); thread++)
             any |= selection->threads[thread] = holds(pids, thread_pid(trace, thread)) &&
                                                 holds(tids, trace->threads.tid[thread]) &&
-                                                is_named(text->names, thread_name(trace, thread));
+                                                (is_named(text->names, thread_name(trace, thread)) ||
+                                                 (thread == IDLE_THREAD && is_named(text->names, "swapper")));
         warn(selection, !any, "no thread matches; `weft report threads` lists them");
     }
+}
+
+/* "cycles" stands for "cycles:u" and "cpu_core/cycles/" too, unless an event has just that name. */
+static bool select_profiles(const Trace *trace, const char *event, Selection *selection, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    selection->profiles = g_new0(bool, COUNT(trace->profiles) + 1);
+    bool any = false;
+    for (uint32_t profile = 0; profile < COUNT(trace->profiles); profile++)
+        any |= selection->profiles[profile] =
+            is_named((const char *[]){event, NULL}, profile_name(trace, profile));
+    bool is_exact = any;
+    for (uint32_t profile = 0; profile < COUNT(trace->profiles) && !is_exact; profile++) {
+        g_auto(GStrv) parts = g_strsplit_set(profile_name(trace, profile), ":/", -1);
+        any |= selection->profiles[profile] = g_strv_contains((const char *const *)parts, event);
+        g_string_append_printf(names, "%s%s", profile ? ", " : "", profile_name(trace, profile));
+    }
+    return any || fail_usage(error, "there are no samples of \"%s\"; the trace has %s", event,
+                             names->len ? names->str : "none");
+}
+
+static void select_functions(const Trace *trace, const SelectionText *text, Selection *selection)
+{
+    g_autofree bool *binaries = g_new0(bool, COUNT(trace->binaries) + 1);
+    bool any = false;
+    for (uint32_t binary = 0; binary < COUNT(trace->binaries); binary++)
+        binaries[binary] = is_named(text->binaries, binary_name(trace, binary)) ||
+                           is_named(text->binaries, trace_string(trace, trace->binaries.path[binary]));
+    selection->functions = g_new0(bool, COUNT(trace->functions) + 1);
+    for (uint32_t function = 0; function < COUNT(trace->functions); function++)
+        any |= selection->functions[function] = binaries[trace->functions.binary[function]] &&
+                                                is_named(text->functions, function_name(trace, function));
+    warn(selection, !any, "no function matches; `weft report functions` lists them");
+}
+
+bool parse_load_by(const char *text, LoadBy *by, GError **error)
+{
+    static const char *const names[] = {"thread", "binary", "function"};
+    for (*by = BY_THREAD; text && g_ascii_strcasecmp(text, names[*by]) != 0; (*by)++)
+        if (*by == BY_FUNCTION)
+            return fail_usage(error, "load is by thread, binary or function, not by \"%s\"", text);
+    return true;
+}
+
+static bool names_code(const SelectionText *text)
+{
+    return (text->functions && *text->functions) || (text->binaries && *text->binaries);
+}
+
+bool selection_check_use(const SelectionText *text, bool is_of_samples, bool is_of_load, GError **error)
+{
+    if (!is_of_samples && (text->event || names_code(text)))
+        return fail_usage(error,
+                          "an event, function or binary selects samples, and this is not about samples");
+    return is_of_load || (!text->by && !text->interval) ||
+           fail_usage(error, "only load is by something, or has an interval");
 }
 
 bool selection_parse(const Trace *trace, const SelectionText *text, Selection *selection, GError **error)
@@ -117,12 +177,18 @@ bool selection_parse(const Trace *trace, const SelectionText *text, Selection *s
         !parse_numbers(text->cpus, "CPUs", &cpus, error) ||
         !parse_numbers(text->pids, "pids", &pids, error) || !parse_numbers(text->tids, "tids", &tids, error))
         return false;
+    if (!parse_load_by(text->by, &selection->by, error))
+        return false;
+    if (text->interval && !(parse_duration(text->interval, &selection->interval) && selection->interval > 0))
+        return fail_usage(error, "\"%s\" is not an interval; write 100ms or 1s", text->interval);
     if (!trace)
         return true;
     if (selection->from > selection->to)
         return fail_usage(error, "the range ends before it starts");
     select_rows(trace, text, cpus, pids, tids, selection);
-    return true;
+    if (names_code(text))
+        select_functions(trace, text, selection);
+    return !text->event || select_profiles(trace, text->event, selection, error);
 }
 
 bool selection_check(const SelectionText *text, GError **error)
@@ -136,6 +202,8 @@ void selection_clear(Selection *selection)
     g_free(selection->cpus);
     g_free(selection->threads);
     g_free(selection->warning);
+    g_free(selection->profiles);
+    g_free(selection->functions);
     *selection = SELECT_ALL;
 }
 

@@ -10,18 +10,30 @@ typedef struct {
     const char *const *pids;  /* likewise */
     const char *const *tids;  /* likewise */
     const char *const *names; /* of threads; * and ? are wildcards */
+                              /* Of samples alone. */
+    const char *event;        /* its name, with or without modifiers; * and ? are wildcards in these */
+    const char *const *functions, *const *binaries;
+    const char *by, *interval; /* how load is divided */
 } SelectionText;
 
+typedef enum { BY_THREAD, BY_BINARY, BY_FUNCTION } LoadBy;
+
 typedef struct {
-    int64_t from, to;     /* BEFORE_TRACE and AFTER_TRACE where it has no bound */
-    bool *cpus, *threads; /* by id; NULL for all */
-    char *warning;        /* if it plainly selects nothing: why */
+    int64_t from, to;           /* BEFORE_TRACE and AFTER_TRACE where it has no bound */
+    bool *cpus, *threads;       /* by id; NULL for all */
+    char *warning;              /* if it plainly selects nothing: why */
+    bool *profiles, *functions; /* by id; NULL for all */
+    LoadBy by;
+    int64_t interval; /* 0 for none */
 } Selection;
 
 #define SELECT_ALL ((Selection){.from = BEFORE_TRACE, .to = AFTER_TRACE})
 
 /* Finds wrong usage without a trace, so that it is not reported only after a long import. */
 bool selection_check(const SelectionText *text, GError **error);
+
+/* Refuses the members that a question about samples, or about their load, alone has a use for. */
+bool selection_check_use(const SelectionText *text, bool is_of_samples, bool is_of_load, GError **error);
 
 bool selection_parse(const Trace *trace, const SelectionText *text, Selection *selection, GError **error);
 void selection_clear(Selection *selection);
@@ -50,3 +62,6 @@ bool *selected_processes(const Trace *trace, const Selection *selection);
 
 /* A length of time with its unit, such as "50ms". */
 bool parse_duration(const char *text, int64_t *duration);
+
+/* NULL is by thread. */
+bool parse_load_by(const char *text, LoadBy *by, GError **error);

@@ -19,7 +19,7 @@ static size_t partition(int64_t *values, size_t count, int64_t bound)
 int64_t select_rank(int64_t *values, size_t count, size_t rank)
 {
     for (uint64_t random = count;;) {
-        g_assert(rank < count);
+        g_assert(count > 0);
         random = random * 6364136223846793005U + 1442695040888963407U;
         int64_t pivot = values[(random >> 33) % count];
         size_t below = partition(values, count, pivot);

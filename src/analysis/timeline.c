@@ -13,13 +13,13 @@ typedef struct {
 /* What busiest means, in order of precedence. */
 typedef struct {
     int64_t running, slices, events;
-} Weight;
+} Busyness;
 
 typedef struct {
     const Trace *trace;
     const Selection *selection;
     Result *result;
-    Weight *of_thread, *of_process;
+    Busyness *of_thread, *of_process;
 } Layout;
 
 static Cell *add_row(const Layout *layout, int level, Cell name)
@@ -41,7 +41,8 @@ static Cell busy_cell(const Layout *layout, int64_t running)
 {
     const Trace *trace = layout->trace;
     return share_cell(
-        running, COUNT(trace->runs) ? selected_time(layout->selection, trace->start, trace->end) : 0, 100);
+        running,
+        COUNT(trace->runs) || running ? selected_time(layout->selection, trace->start, trace->end) : 0, 100);
 }
 
 static SpanTotals totals_of(const Layout *layout, SpanKind kind, uint32_t track)
@@ -71,8 +72,9 @@ static void add_track(const Layout *layout, uint32_t track, int level, Cell name
 static void add_cpus(const Layout *layout)
 {
     const Trace *trace = layout->trace;
-    if (COUNT(trace->cpus))
-        add_row(layout, 0, text_cell("CPUs"));
+    if (!COUNT(trace->cpus) || (!COUNT(trace->runs) && !COUNT(trace->events)))
+        return;
+    add_row(layout, 0, text_cell("CPUs"));
     for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++) {
         if (!selects_cpu(layout->selection, cpu))
             continue;
@@ -126,7 +128,7 @@ static void add_machine_tracks(const Layout *layout)
     }
 }
 
-static int compare_weights(const Weight *first, const Weight *second)
+static int compare_busyness(const Busyness *first, const Busyness *second)
 {
     int order = compare(second->running, first->running);
     order = order ? order : compare(second->slices, first->slices);
@@ -139,14 +141,14 @@ static gint compare_entries(gconstpointer a, gconstpointer b, gpointer data)
     const Entry *first = a, *second = b;
     if (first->process != second->process) {
         int order =
-            compare_weights(&layout->of_process[first->process], &layout->of_process[second->process]);
+            compare_busyness(&layout->of_process[first->process], &layout->of_process[second->process]);
         return order ? order : compare(first->process, second->process);
     }
     if (first->thread != second->thread) {
         int order =
             first->thread == NONE || second->thread == NONE
                 ? 0
-                : compare_weights(&layout->of_thread[first->thread], &layout->of_thread[second->thread]);
+                : compare_busyness(&layout->of_thread[first->thread], &layout->of_thread[second->thread]);
         return order ? order : compare(first->thread, second->thread);
     }
     return compare(first->track + 1, second->track + 1);
@@ -162,9 +164,15 @@ static GArray *list_entries(const Layout *layout)
         if (!selects_thread(selection, thread))
             continue;
         Rows groups = track_rows(&trace->events_by_thread.starts, thread);
+        Rows samples = track_rows(&trace->sample_starts, thread),
+             states = track_rows(&trace->state_starts, thread);
+        /* perf names every thread of the machine, though most do nothing. */
+        if (COUNT(trace->samples) && groups.first == groups.end && samples.first == samples.end &&
+            states.end - states.first < 2)
+            continue;
         Entry entry = {trace->threads.process[thread], thread, NONE};
-        Weight weight = {totals_of(layout, SPANS_STATES, thread).time[ACTIVITY_RUNNING], 0,
-                         groups.end - groups.first};
+        Busyness weight = {totals_of(layout, SPANS_STATES, thread).time[ACTIVITY_RUNNING], 0,
+                           (int64_t)groups.end - groups.first + samples.end - samples.first};
         layout->of_thread[thread] = weight;
         layout->of_process[entry.process].running += weight.running;
         layout->of_process[entry.process].events += weight.events;
@@ -233,8 +241,8 @@ Result *timeline_rows(const Trace *trace, const Selection *selection)
         {"maximum", UNIT_REAL},
         {0},
     };
-    g_autofree Weight *of_thread = g_new0(Weight, COUNT(trace->threads)),
-                      *of_process = g_new0(Weight, COUNT(trace->processes));
+    g_autofree Busyness *of_thread = g_new0(Busyness, COUNT(trace->threads)),
+                        *of_process = g_new0(Busyness, COUNT(trace->processes));
     Layout layout = {trace, selection, result_new(columns), of_thread, of_process};
     add_cpus(&layout);
     add_machine_tracks(&layout);

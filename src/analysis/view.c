@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "model/counters.h"
 #include "model/events.h"
+#include "model/profiles.h"
 #include "model/spans.h"
 
 /* Pixels are totalled this many at a time, so that the totals stay in the cache. */
@@ -83,6 +84,19 @@ static void draw_lane(const Trace *trace, const int64_t *edge, const SpanTotals 
     *previous = row;
 }
 
+/* A thread's samples are ticks, like its events. */
+static void mark_samples(const Trace *trace, uint32_t thread, const int64_t *edges, uint32_t count,
+                         uint8_t *has_event)
+{
+    Rows rest = samples_between(trace, thread, edges[0], edges[count]);
+    for (uint32_t i = 0; i < count && rest.first < rest.end; i++) {
+        if (trace->samples.time[rest.first] >= edges[i + 1])
+            continue;
+        has_event[i] = true;
+        rest.first = lower_bound_i64(trace->samples.time, rest, edges[i + 1]);
+    }
+}
+
 static void draw_spans(const View *view, RowId row, Pixel *out)
 {
     const Trace *trace = view->trace;
@@ -97,6 +111,8 @@ static void draw_spans(const View *view, RowId row, Pixel *out)
         if (row.kind != ROW_LANE)
             events_present_between(trace, row.kind == ROW_CPU ? SCOPE_CPU : SCOPE_THREAD, row.id,
                                    view->event_edges + done, count, has_event);
+        if (row.kind == ROW_THREAD)
+            mark_samples(trace, row.id, edges, count, has_event);
         memset(out, 0, count * sizeof *out);
         for (uint32_t i = 0; i < count; i++) {
             if (row.kind == ROW_CPU)
@@ -159,15 +175,29 @@ void view_rows(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, co
     parallel_for(MIN(trace->jobs, count / 4 + 1), count, draw_row, &view, NULL);
 }
 
+static void view_rate(const View *view, uint8_t *shares)
+{
+    const Trace *trace = view->trace;
+    g_autofree int64_t *counts = g_new(int64_t, view->pixels);
+    int64_t most = 0;
+    for (uint32_t i = 0; i < view->pixels; i++)
+        counts[i] = view->event_edges[i + 1] - view->event_edges[i];
+    for (uint32_t thread = IDLE_THREAD + 1; thread < COUNT(trace->threads); thread++) {
+        Rows rows = samples_between(trace, thread, view->edges[0], view->edges[view->pixels]);
+        for (uint32_t row = rows.first; row < rows.end; row++)
+            counts[lower_bound_i64(view->edges, (Rows){0, view->pixels}, trace->samples.time[row] + 1) - 1]++;
+    }
+    for (uint32_t i = 0; i < view->pixels; i++)
+        most = MAX(most, counts[i]);
+    for (uint32_t i = 0; i < view->pixels; i++)
+        shares[i] = share_of(counts[i], most);
+}
+
 void view_load(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, uint8_t *shares)
 {
     g_auto(View) view = view_new(trace, from, to, pixels);
     if (!COUNT(trace->runs)) {
-        uint32_t most = 0;
-        for (uint32_t i = 0; i < pixels; i++)
-            most = MAX(most, view.event_edges[i + 1] - view.event_edges[i]);
-        for (uint32_t i = 0; i < pixels; i++)
-            shares[i] = share_of(view.event_edges[i + 1] - view.event_edges[i], most);
+        view_rate(&view, shares);
         return;
     }
     g_autofree SpanTotals *totals = g_new(SpanTotals, pixels);

@@ -62,3 +62,20 @@ bool codec_pack(Text plain, GString *packed)
     g_string_truncate(packed, size);
     return !ZSTD_isError(size);
 }
+
+bool codec_gzip(Text plain, GString *packed)
+{
+    if (text_length(plain) > INT32_MAX)
+        return false;
+    g_autofree struct isal_zstream *stream = g_new(struct isal_zstream, 1);
+    g_string_set_size(packed, text_length(plain) + text_length(plain) / 8 + 1024);
+    isal_deflate_stateless_init(stream);
+    stream->gzip_flag = IGZIP_GZIP;
+    stream->next_in = (uint8_t *)plain.start;
+    stream->avail_in = (uint32_t)text_length(plain);
+    stream->next_out = (uint8_t *)packed->str;
+    stream->avail_out = (uint32_t)packed->len;
+    bool ok = isal_deflate_stateless(stream) == COMP_OK;
+    g_string_truncate(packed, stream->total_out);
+    return ok;
+}

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "analysis/samples.h"
 #include "base/file.h"
 #include "cli/progress.h"
 #include "read/open.h"
@@ -41,6 +42,18 @@ void warn_of_problems(const Trace *trace, const char *path)
             say("warning: %s: %s", path, trace_string(trace, problems->message[row]));
 }
 
+void say_which_event(const Input *input)
+{
+    g_autoptr(GArray) profiles = selected_profiles(input->trace, &input->selection);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (guint i = 1; i < profiles->len; i++)
+        g_string_append_printf(others, "%s%s", i > 1 ? ", " : "",
+                               profile_name(input->trace, g_array_index(profiles, uint32_t, i)));
+    if (others->len)
+        say("this is %s; --event chooses another: %s",
+            profile_name(input->trace, g_array_index(profiles, uint32_t, 0)), others->str);
+}
+
 bool has_selection(const Invocation *invocation)
 {
     const SelectionText *text = &invocation->selection;
@@ -58,7 +71,7 @@ const Input *open_input(const Invocation *invocation, GError **error)
     }
     input.path = strcmp(*files, "-") == 0 ? "standard input" : *files;
     Progress *progress = progress_start("reading", input.path);
-    input.trace = trace_open(*files, invocation->jobs, error);
+    input.trace = trace_open(*files, invocation->jobs, &invocation->search, error);
     progress_stop(progress);
     if (!input.trace || !selection_parse(input.trace, &invocation->selection, &input.selection, error))
         return NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "symbols/search.h"
 #include "write/rows.h"
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
@@ -10,6 +11,7 @@ enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 typedef struct {
     char **arguments;
     SelectionText selection;
+    SymbolSearch search;
     OutputFormat format;
     size_t limit; /* SIZE_MAX for all rows */
     bool has_limit;
@@ -21,6 +23,7 @@ typedef struct {
     const GOptionEntry *options;     /* its own, or NULL */
     void (*describe)(GString *help); /* adds to its help, or NULL */
     bool (*run)(Invocation *invocation, GError **error);
+    bool selects_samples; /* it has --event and the like */
 } Command;
 
 extern const Command view_command, info_command, report_command, events_command, plot_command, sql_command,
@@ -40,6 +43,9 @@ typedef struct {
 const Input *open_input(const Invocation *invocation, GError **error);
 
 void warn_of_problems(const Trace *trace, const char *path);
+
+/* For output that holds one profile: says which, if there are others. */
+void say_which_event(const Input *input);
 
 /* Whether any option narrows the trace. */
 bool has_selection(const Invocation *invocation);

@@ -4,11 +4,13 @@
 
 #define EVENT_TYPES_SHOWN 15
 
-static void write_for_people(const Invocation *invocation, const Result *facts, const Result *types,
-                             const Result *notes, GString *out)
+static void write_for_people(const Invocation *invocation, const Result *facts, const Result *profiles,
+                             const Result *types, const Result *notes, GString *out)
 {
     size_t limit = invocation->has_limit ? invocation->limit : EVENT_TYPES_SHOWN;
     write_record(facts, 0, out);
+    if (profiles->row_count)
+        write_result(OUTPUT_TABLE, profiles, SIZE_MAX, g_string_append_c(out, '\n'));
     if (types->row_count)
         write_result(OUTPUT_TABLE, types, limit, g_string_append_c(out, '\n'));
     if (types->row_count > limit)
@@ -35,6 +37,7 @@ static bool run(Invocation *invocation, GError **error)
         return false;
     g_autoptr(Result) facts = overview_facts(input->trace, &input->selection);
     g_autoptr(Result) types = overview_event_types(input->trace, &input->selection);
+    g_autoptr(Result) profiles = overview_profiles(input->trace, &input->selection);
     g_autoptr(Result) warnings = overview_problems(input->trace, SEVERITY_WARNING);
     g_autoptr(Result) notes = overview_problems(input->trace, SEVERITY_NOTE);
     g_autoptr(GString) out = g_string_new(NULL);
@@ -44,12 +47,13 @@ static bool run(Invocation *invocation, GError **error)
         write_json_members(facts, 0, g_string_append_c(out, '{'));
         write_list("warnings", warnings, out);
         write_list("notes", notes, out);
+        write_list("profiles", profiles, out);
         write_list("event_types", types, out);
         g_string_append(out, "}\n");
     } else if (invocation->format == OUTPUT_CSV) {
         write_result(OUTPUT_CSV, facts, 1, out);
     } else {
-        write_for_people(invocation, facts, types, notes, out);
+        write_for_people(invocation, facts, profiles, types, notes, out);
     }
     return print(out, error);
 }

@@ -14,7 +14,23 @@ static const Command *const commands[] = {
 static struct {
     char *from, *to, *format, *limit, *jobs;
     char **cpus, **pids, **tids, **names, **arguments;
+    char *event, *by, *interval, *symfs, *kallsyms;
+    char **functions, **binaries;
+    gboolean skips_source;
 } given;
+
+static const GOptionEntry sample_options[] = {
+    {"event", 'e', 0, G_OPTION_ARG_FILENAME, &given.event, "Only the samples of this event", "NAME"},
+    {"function", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.functions,
+     "Only this function; * and ? are wildcards", "NAME"},
+    {"binary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.binaries,
+     "Only the functions of this binary, by name or path", "NAME"},
+    {"by", 0, 0, G_OPTION_ARG_FILENAME, &given.by, "load: by thread (the default), binary or function",
+     "WHAT"},
+    {"interval", 0, 0, G_OPTION_ARG_FILENAME, &given.interval, "load: in buckets of this length, like 100ms",
+     "TIME"},
+    {0},
+};
 
 static const GOptionEntry common_options[] = {
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &given.from,
@@ -28,6 +44,12 @@ static const GOptionEntry common_options[] = {
     {"limit", 0, 0, G_OPTION_ARG_FILENAME, &given.limit, "At most N rows; 0 for all", "N"},
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &given.format, "table (the default), csv or json", "FORMAT"},
     {"jobs", 'j', 0, G_OPTION_ARG_FILENAME, &given.jobs, "Use N threads (default: one for each CPU)", "N"},
+    {"symfs", 0, 0, G_OPTION_ARG_FILENAME, &given.symfs, "Look for a profile's binaries under this root",
+     "FOLDER"},
+    {"kallsyms", 0, 0, G_OPTION_ARG_FILENAME, &given.kallsyms,
+     "Take the kernel's symbols from this copy of /proc/kallsyms", "FILE"},
+    {"no-source", 0, 0, G_OPTION_ARG_NONE, &given.skips_source,
+     "Do without lines of source and inlined functions", NULL},
     {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.arguments, NULL, NULL},
     {0},
 };
@@ -41,7 +63,8 @@ static void print_overview(FILE *out)
         g_autofree char *usage = g_strdup_printf("%s %s", (*command)->name, (*command)->arguments);
         fprintf(out, "  weft %-21s %s\n", usage, (*command)->summary);
     }
-    fputs("\nA FILE is trace.dat, ftrace text or .weft, compressed or not; - is standard input.\n"
+    fputs("\nA FILE is trace.dat, ftrace text, perf.data, perf script text, folded stacks or "
+          ".weft,\ncompressed or not; - is standard input.\n"
           "`weft COMMAND --help` lists a command's options.\n",
           out);
 }
@@ -63,7 +86,10 @@ static bool read_common_options(Invocation *invocation, GError **error)
     *invocation = (Invocation){
         .arguments = given.arguments ? given.arguments : none,
         .selection = {given.from, given.to, (const char *const *)given.cpus, (const char *const *)given.pids,
-                      (const char *const *)given.tids, (const char *const *)given.names},
+                      (const char *const *)given.tids, (const char *const *)given.names, given.event,
+                      (const char *const *)given.functions, (const char *const *)given.binaries, given.by,
+                      given.interval},
+        .search = {given.symfs, given.kallsyms, .skips_source = given.skips_source},
         .limit = limit ? (size_t)limit : SIZE_MAX,
         .has_limit = given.limit,
         .jobs = (unsigned)MIN(jobs, MAX_JOBS),
@@ -71,6 +97,8 @@ static bool read_common_options(Invocation *invocation, GError **error)
     while (given.format && g_ascii_strcasecmp(given.format, formats[invocation->format]) != 0)
         if (++invocation->format == G_N_ELEMENTS(formats))
             return fail_usage(error, "--format takes table, csv or json, not \"%s\"", given.format);
+    if (given.symfs && !g_file_test(given.symfs, G_FILE_TEST_IS_DIR))
+        return fail_usage(error, "--symfs takes a folder, and %s is not one", given.symfs);
     return selection_check(&invocation->selection, error);
 }
 
@@ -88,6 +116,8 @@ static bool run(const Command *command, int argc, char **argv, GError **error)
     g_option_context_set_summary(context, description->str);
     if (command->options)
         g_option_context_add_main_entries(context, command->options, NULL);
+    if (command->selects_samples)
+        g_option_context_add_main_entries(context, sample_options, NULL);
     g_option_context_add_main_entries(context, common_options, NULL);
     if (!g_option_context_parse(context, &argc, &argv, &cause))
         return fail_usage(error, "%s", cause->message);

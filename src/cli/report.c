@@ -14,13 +14,19 @@ static bool run(Invocation *invocation, GError **error)
 {
     const char *kind = take_argument(invocation, "the kind of report", error);
     const Report *report = kind ? report_find(kind, error) : NULL;
-    const Input *input = report ? open_input(invocation, error) : NULL;
+    if (!report || !report_check(report, &invocation->selection, error))
+        return false;
+    if (report->needs_function && !invocation->selection.functions)
+        return fail_usage(error, "--function NAME is missing");
+    invocation->search.skips_source |= !report->needs_source;
+    const Input *input = open_input(invocation, error);
     g_autoptr(Result) result = input ? report_run(report, input->trace, &input->selection, error) : NULL;
     if (!result)
         return false;
     bool is_table = invocation->format == OUTPUT_TABLE;
-    size_t limit =
-        is_table && report->is_ranking && !invocation->has_limit ? RANKED_ROWS_SHOWN : invocation->limit;
+    size_t limit = is_table && report->is_ranking && !input->selection.interval && !invocation->has_limit
+                       ? RANKED_ROWS_SHOWN
+                       : invocation->limit;
     g_autoptr(GString) out = g_string_new(NULL);
     write_result(invocation->format, result, limit, out);
     if (is_table && result->row_count > limit && !invocation->has_limit)
@@ -30,5 +36,5 @@ static bool run(Invocation *invocation, GError **error)
     return print(out, error);
 }
 
-const Command report_command = {"report", "KIND FILE", "total up CPUs, threads, delays or slices",
-                                NULL,     describe,    run};
+const Command report_command = {
+    "report", "KIND FILE", "total up CPUs, threads, delays, slices or samples", NULL, describe, run, true};

@@ -32,7 +32,7 @@ static bool answer_file(void *context, uint32_t sequence, uint32_t index, void *
     const char *path = fleet->invocation->arguments[index];
     Answer *answer = slot;
     clear_answer(answer);
-    g_autoptr(Trace) trace = trace_open(path, fleet->jobs_each, &answer->error);
+    g_autoptr(Trace) trace = trace_open(path, fleet->jobs_each, &fleet->invocation->search, &answer->error);
     if (!trace)
         return true;
     warn_of_problems(trace, path);

@@ -20,7 +20,7 @@ static void open_trace(sqlite3_context *context, int argc, sqlite3_value **argv)
                              -1);
         return;
     }
-    Trace *trace = trace_open(path.text, default_jobs(), &error);
+    Trace *trace = trace_open(path.text, default_jobs(), NULL, &error);
     /* After a failure, no query may answer from the trace before. */
     database_set_trace(database, trace, trace);
     if (!trace) {

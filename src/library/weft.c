@@ -50,8 +50,8 @@ weft_trace *weft_open(const char *path, const weft_options *options, char **erro
     g_autoptr(GError) failure = NULL;
     weft_options chosen;
     copy_options(&chosen, sizeof chosen, options);
-    g_autoptr(Trace) trace =
-        trace_open(path, chosen.jobs ? MIN(chosen.jobs, MAX_JOBS) : default_jobs(), &failure);
+    g_autoptr(Trace) trace = trace_open(path, chosen.jobs ? MIN(chosen.jobs, MAX_JOBS) : default_jobs(),
+                                        &(SymbolSearch){chosen.symfs, chosen.kallsyms}, &failure);
     Connection *connection = trace ? connection_open(trace, chosen.allow_files, &failure) : NULL;
     if (!connection)
         return hand_over(failure, error);
@@ -93,9 +93,15 @@ weft_rows *weft_report(weft_trace *trace, const char *kind, const weft_selection
                           (const char *[]){chosen.cpus, NULL},
                           (const char *[]){chosen.pids, NULL},
                           (const char *[]){chosen.tids, NULL},
-                          (const char *[]){chosen.thread, NULL}};
+                          (const char *[]){chosen.thread, NULL},
+                          chosen.event,
+                          (const char *[]){chosen.function, NULL},
+                          (const char *[]){chosen.binary, NULL},
+                          chosen.by,
+                          chosen.interval};
     const Report *report = report_find(kind, &failure);
-    Result *result = report && selection_parse(trace->trace, &text, &parsed, &failure)
+    Result *result = report && report_check(report, &text, &failure) &&
+                             selection_parse(trace->trace, &text, &parsed, &failure)
                          ? report_run(report, trace->trace, &parsed, &failure)
                          : NULL;
     return result ? rows_of(result) : hand_over(failure, error);

@@ -37,7 +37,8 @@ static void free_scratch(Builder *builder)
 {
     TrackWriter *writers[] = {&builder->runs,    &builder->states,   &builder->slices,
                               &builder->samples, &builder->counters, &builder->blocked_reasons};
-    Map *maps[] = {&builder->strings, &builder->labels, &builder->tracks};
+    Map *maps[] = {&builder->strings,  &builder->labels,    &builder->tracks,
+                   &builder->binaries, &builder->functions, &builder->stacks};
     for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
         track_writer_free(writers[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
@@ -138,6 +139,13 @@ void builder_problem_at(Builder *builder, Problem problem, uint64_t count, const
     builder_problem(builder, problem, count);
 }
 
+void builder_problem_about(Builder *builder, Problem problem, uint64_t count, char *subject)
+{
+    g_free(builder->problems[problem].place);
+    builder->problems[problem].place = subject;
+    builder_problem(builder, problem, count);
+}
+
 void builder_cpus(Builder *builder, uint32_t count)
 {
     Cpus *cpus = &builder->trace->cpus;
@@ -167,12 +175,6 @@ uint32_t builder_add_process(Builder *builder, int64_t pid)
     processes->end[process] = AFTER_TRACE;
     processes->parent[process] = NONE;
     return process;
-}
-
-static uint64_t hash_ids(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
-{
-    const uint32_t ids[] = {a, b, c, d};
-    return text_hash(text_sized(ids, sizeof ids));
 }
 
 uint32_t builder_track(Builder *builder, TrackType type, Scope scope, uint32_t owner, uint32_t name)

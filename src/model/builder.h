@@ -17,7 +17,7 @@ typedef struct {
     bool found_disorder, must_sort;
 
     TrackWriter runs, states, slices, samples, counters, blocked_reasons;
-    Map strings, labels, tracks;
+    Map strings, labels, tracks, binaries, functions, stacks;
     Bulk open_tracks, free_lanes; /* see slices.c */
     int64_t epoch_base;
     struct {
@@ -53,12 +53,21 @@ void builder_text_property(Builder *builder, const char *name, Text text);
 void builder_problem(Builder *builder, Problem problem, uint64_t count);
 void builder_problem_at(Builder *builder, Problem problem, uint64_t count, const char *unit, uint64_t place);
 
+/* For a problem whose message ends by naming things. Takes over `subject`. */
+void builder_problem_about(Builder *builder, Problem problem, uint64_t count, char *subject);
+
 /* Makes sure that there are at least `count` CPUs, which is at most MAX_CPUS. */
 void builder_cpus(Builder *builder, uint32_t count);
 
 /* The new thread has no name and no process; it must have a process by builder_finish. */
 uint32_t builder_add_thread(Builder *builder, int64_t tid);
 uint32_t builder_add_process(Builder *builder, int64_t pid);
+
+static inline uint64_t hash_ids(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
+{
+    const uint32_t ids[] = {a, b, c, d};
+    return text_hash(text_sized(ids, sizeof ids));
+}
 
 /* These find the row, or add it. */
 uint32_t builder_track(Builder *builder, TrackType type, Scope scope, uint32_t owner, uint32_t name);

@@ -81,7 +81,8 @@ static bool states_are_sound(const Trace *trace)
     const States *states = &trace->states;
     uint32_t cpus = COUNT(trace->cpus), threads = COUNT(trace->threads), outside = 0;
     for (size_t row = 0; row < COUNT(*states); row++)
-        outside |= states->detail[row] >= (states->state[row] == STATE_WOKEN ? threads : cpus);
+        outside |= (states->detail[row] >= (states->state[row] == STATE_WOKEN ? threads : cpus)) &
+                   ((states->detail[row] != NONE) | state_is_woken(states->state[row]));
     return !outside && all_below_u8(states->state, COUNT(*states), UINT8_MAX, STATE_COUNT) &&
            all_below_u8(trace->runs.ending, COUNT(trace->runs), (uint8_t)~RUN_START_UNSEEN, STATE_COUNT);
 }
@@ -95,10 +96,22 @@ static bool tracks_are_sound(const Trace *trace)
         if (tracks->type[track] >= TRACK_TYPE_COUNT || tracks->scope[track] >= SCOPE_COUNT ||
             tracks->owner[track] >= owners[tracks->scope[track]])
             return false;
-    for (uint32_t stack = 0; stack < COUNT(trace->stacks); stack++)
-        if (trace->stacks.caller[stack] + 1 > stack)
-            return false;
     return true;
+}
+
+static bool samples_are_sound(const Trace *trace)
+{
+    bool ok = true;
+    for (uint32_t stack = 0; stack < COUNT(trace->stacks); stack++)
+        ok &= trace->stacks.caller[stack] + 1 <= stack;
+    for (uint32_t row = 0; row < COUNT(trace->samples); row++)
+        ok &= (uint16_t)(trace->samples.cpu[row] + 1) <= COUNT(trace->cpus);
+    for (uint32_t thread = 0; thread < COUNT(trace->threads); thread++) {
+        Rows rows = track_rows(&trace->sample_starts, thread);
+        for (uint32_t row = rows.first + 1; row < rows.end; row++)
+            ok &= trace->samples.time[row - 1] <= trace->samples.time[row];
+    }
+    return ok;
 }
 
 static bool lanes_are_sound(const Trace *trace)
@@ -136,10 +149,8 @@ static const struct {
     const char *name;
     bool (*is_sound)(const Trace *trace);
 } checks[] = {
-    {"thread states", states_are_sound},
-    {"tracks", tracks_are_sound},
-    {"lanes", lanes_are_sound},
-    {"raw blocks", raw_bytes_are_sound},
+    {"thread states", states_are_sound}, {"tracks", tracks_are_sound},        {"samples", samples_are_sound},
+    {"lanes", lanes_are_sound},          {"raw blocks", raw_bytes_are_sound},
 };
 
 /* The tasks are the checks above, and then every column of every table. */

@@ -35,6 +35,26 @@ const ProblemInfo problem_info[PROBLEM_COUNT] = {
     [PROBLEM_UNFINISHED_SLICES] = {"unfinished_slices", SEVERITY_NOTE,
                                    "# slice(s) began without a recorded end"},
     [PROBLEM_OUT_OF_ORDER] = {"out_of_order", SEVERITY_NOTE, "events were out of order, and were sorted"},
+    [PROBLEM_LOST_SAMPLES] =
+        {"lost_samples", SEVERITY_WARNING,
+         "# record(s) lost while recording; a larger buffer (perf record -m) or a lower rate (-F) helps"},
+    [PROBLEM_DAMAGED_RECORDS] = {"damaged_records", SEVERITY_WARNING, "# damaged record(s) skipped"},
+    [PROBLEM_UNREADABLE_REST] = {"unreadable_rest", SEVERITY_WARNING,
+                                 "the file is damaged, and was read only up to the damage"},
+    [PROBLEM_SKIPPED_LINES] = {"skipped_lines", SEVERITY_WARNING, "# line(s) not understood, and skipped"},
+    [PROBLEM_MISSING_SYMBOLS] = {"missing_symbols", SEVERITY_WARNING,
+                                 "no symbols for @; install the debug symbols, put the same build beside the "
+                                 "trace or under --symfs, or set DEBUGINFOD_URLS"},
+    [PROBLEM_MISSING_KERNEL_SYMBOLS] = {"missing_kernel_symbols", SEVERITY_WARNING,
+                                        "no symbols for the kernel; give a copy of that machine's "
+                                        "/proc/kallsyms, made as root, with --kallsyms"},
+    [PROBLEM_UNCHECKED_BINARIES] = {"unchecked_binaries", SEVERITY_NOTE,
+                                    "the recording has no build id for @; matched by name and layout"},
+    [PROBLEM_NOT_UNWOUND] = {"not_unwound", SEVERITY_WARNING,
+                             "# user stack(s) not unwound: weft unwinds x86 and Arm"},
+    [PROBLEM_HARDWARE_TRACE] = {"hardware_trace", SEVERITY_WARNING,
+                                "it holds a hardware trace, such as Intel PT, which weft does not decode; "
+                                "`perf inject --itrace` makes samples of it"},
 };
 
 char *problem_message(Problem problem, uint64_t count, const char *place)
@@ -44,7 +64,7 @@ char *problem_message(Problem problem, uint64_t count, const char *place)
     append_count(number, (int64_t)count);
     g_string_replace(message, "#", number->str, 1);
     g_string_replace(message, "(s)", count == 1 ? "" : "s", 1);
-    if (place)
+    if (place && !g_string_replace(message, "@", place, 1))
         g_string_append_printf(message, " (%sat %s)", count == 1 ? "" : "first ", place);
     return g_string_free(message, false);
 }

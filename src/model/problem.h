@@ -19,13 +19,22 @@ typedef enum {
     PROBLEM_UNMATCHED_ENDS,
     PROBLEM_UNFINISHED_SLICES,
     PROBLEM_OUT_OF_ORDER,
+    PROBLEM_LOST_SAMPLES,
+    PROBLEM_DAMAGED_RECORDS,
+    PROBLEM_UNREADABLE_REST,
+    PROBLEM_SKIPPED_LINES,
+    PROBLEM_MISSING_SYMBOLS,
+    PROBLEM_MISSING_KERNEL_SYMBOLS,
+    PROBLEM_UNCHECKED_BINARIES,
+    PROBLEM_NOT_UNWOUND,
+    PROBLEM_HARDWARE_TRACE,
     PROBLEM_COUNT
 } Problem;
 
 typedef struct {
     const char *name;
     Severity severity;
-    const char *message; /* "#" stands for the count, and "(s)" for its plural */
+    const char *message; /* "#" stands for the count, "(s)" for its plural, and "@" for its subject */
 } ProblemInfo;
 
 extern const ProblemInfo problem_info[PROBLEM_COUNT];

@@ -152,10 +152,11 @@ static bool copy_range(RawReader *reader, uint64_t location, size_t size, Bulk *
     if (!bulk_reserve(buffer, size + SOURCE_PADDING, error))
         return false;
     for (size_t done = 0; done < size;) {
-        Text part = TEXT("");
+        Text part;
         if (!read_within_block(reader, location + done, &part, error))
             return false;
         size_t length = MIN(text_length(part), size - done);
+        g_assert(part.start);
         memcpy((char *)buffer->data + done, part.start, length);
         done += length;
     }

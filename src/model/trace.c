@@ -6,7 +6,7 @@
 #define OPTIONAL_ID(Struct, member, target) ID_COLUMN(Struct, member, &target##_schema, true)
 #define STRING(Struct, member) ID(Struct, member, strings)
 
-static const Schema tracks_schema;
+static const Schema tracks_schema, sources_schema;
 
 const Schema starts_schema = {"tracks", {COLUMN(Starts, first)}};
 static const Schema characters_schema = {"text", {COLUMN(Characters, bytes)}};
@@ -33,8 +33,19 @@ static const Schema tracks_schema = {"tracks",
                                       OPTIONAL_ID(Tracks, top_lane, lanes)}};
 static const Schema labels_schema = {
     "labels", {STRING(Labels, category), STRING(Labels, name), COLUMN(Labels, number)}};
-static const Schema stacks_schema = {"stacks",
-                                     {OPTIONAL_ID(Stacks, caller, stacks), STRING(Stacks, function)}};
+static const Schema binaries_schema = {
+    "binaries", {STRING(Binaries, path), STRING(Binaries, build_id), COLUMN(Binaries, is_kernel)}};
+static const Schema functions_schema = {
+    "functions", {STRING(Functions, name), ID(Functions, binary, binaries), COLUMN(Functions, is_inlined)}};
+static const Schema frames_schema = {
+    "frames",
+    {COLUMN(Frames, address), ID(Frames, function, functions), OPTIONAL_ID(Frames, first_source, sources)}};
+static const Schema sources_schema = {"source lines",
+                                      {ID(Sources, frame, frames), ID(Sources, function, functions),
+                                       STRING(Sources, file), COLUMN(Sources, line)}};
+static const Schema stacks_schema = {
+    "stacks", {OPTIONAL_ID(Stacks, caller, stacks), ID(Stacks, frame, frames), COLUMN(Stacks, depth)}};
+static const Schema profiles_schema = {"profiles", {STRING(Profiles, name), COLUMN(Profiles, kind)}};
 static const Schema event_types_schema = {"event types",
                                           {STRING(EventTypes, name), STRING(EventTypes, system),
                                            STRING(EventTypes, buffer), COLUMN(EventTypes, native_id)}};
@@ -57,7 +68,8 @@ static const Schema slices_schema = {"slices",
                                       OPTIONAL_ID(Slices, event, events), COLUMN(Slices, unfinished)}};
 static const Schema samples_schema = {"samples",
                                       {COLUMN(Samples, time), COLUMN(Samples, period),
-                                       OPTIONAL_ID(Samples, stack, stacks), COLUMN(Samples, cpu)}};
+                                       ID(Samples, stack, stacks), STRING(Samples, name),
+                                       COLUMN(Samples, cpu), ID(Samples, profile, profiles)}};
 static const Schema counters_schema = {"counter values", {COLUMN(Counters, time), COLUMN(Counters, value)}};
 static const Schema migrations_schema = {"migrations",
                                          {COLUMN(Migrations, time), ID(Migrations, thread, threads),
@@ -94,7 +106,12 @@ const TraceTable trace_tables[] = {
     TABLE(tracks),
     TABLE(lanes),
     TABLE(labels),
+    TABLE(binaries),
+    TABLE(functions),
+    TABLE(frames),
+    TABLE(sources),
     TABLE(stacks),
+    TABLE(profiles),
     TABLE(runs),
     TABLE(states),
     TABLE(slices),

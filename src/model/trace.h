@@ -19,6 +19,8 @@
 /* Times lie strictly between -MAX_TIME and MAX_TIME, so that a difference cannot overflow. */
 #define MAX_TIME ((int64_t)1 << 62)
 #define MAX_CPUS 8192
+/* For a sample or switch that was recorded without its CPU. */
+#define NO_CPU UINT16_MAX
 
 /* Thread 0 stands for the idle task of whichever CPU is in question. It has no states. */
 #define IDLE_THREAD 0
@@ -94,7 +96,7 @@ typedef struct {
     Table table;
     int64_t *time;
     uint8_t *state;
-    uint32_t *detail; /* STATE_WOKEN: the waker. Otherwise the CPU on which the state began. */
+    uint32_t *detail; /* STATE_WOKEN: the waker. Otherwise the CPU on which it began, or NONE. */
 } States;
 
 /* A track for each thread: where it blocked, as Android's kernels tell when it blocks or is woken. */
@@ -155,11 +157,53 @@ typedef struct {
     uint8_t *unfinished; /* its end was not seen: `duration` is as far as it is known to last */
 } Slices;
 
-/* A prefix tree: a stack is its innermost frame. */
+/* A file of code. Its path is empty where an address lies in none. */
 typedef struct {
     Table table;
-    uint32_t *caller, *function;
+    uint32_t *path, *build_id;
+    uint8_t *is_kernel;
+} Binaries;
+
+/* The one without a name stands for all of its binary that has no symbol. */
+typedef struct {
+    Table table;
+    uint32_t *name, *binary;
+    uint8_t *is_inlined;
+} Functions;
+
+/* An address of code. Its function is never an inlined one. */
+typedef struct {
+    Table table;
+    uint64_t *address; /* as its binary numbers it, where that is known */
+    uint32_t *function;
+    uint32_t *first_source; /* or NONE */
+} Frames;
+
+/* Where a frame is in the source: a row for its own function, and then one for each that is inlined into the
+ * last. `line` is 0 if it is not known. */
+typedef struct {
+    Table table;
+    uint32_t *frame, *function, *file, *line;
+} Sources;
+
+/* A prefix tree: a stack is its innermost frame, and comes after its caller. */
+typedef struct {
+    Table table;
+    uint32_t *caller, *frame, *depth;
 } Stacks;
+
+typedef enum {
+    PROFILE_SAMPLED,
+    PROFILE_SUMMED,     /* a row stands for as many samples as its period, as in folded stacks */
+    PROFILE_TRACEPOINT, /* the stacks of raw events, which do not count as samples */
+} ProfileKind;
+
+/* The samples of one event. Periods of different profiles are never added. */
+typedef struct {
+    Table table;
+    uint32_t *name;
+    uint8_t *kind;
+} Profiles;
 
 /* A track for each thread. */
 typedef struct {
@@ -167,7 +211,8 @@ typedef struct {
     int64_t *time;
     uint64_t *period;
     uint32_t *stack;
-    uint16_t *cpu;
+    uint32_t *name;          /* that the thread had at the time */
+    uint16_t *cpu, *profile; /* cpu: or NO_CPU */
 } Samples;
 
 /* A track for each row of Tracks. */
@@ -284,7 +329,12 @@ typedef struct {
     Tracks tracks;
     Lanes lanes;
     Labels labels;
+    Binaries binaries;
+    Functions functions;
+    Frames frames;
+    Sources sources;
     Stacks stacks;
+    Profiles profiles;
 
     Runs runs;
     States states;

@@ -3,6 +3,7 @@
 
 #include "model/builder.h"
 #include "model/event_reader.h"
+#include "symbols/search.h"
 
 /* How much of a file's start `detect` is shown. */
 #define HEAD_SIZE ((size_t)256 << 10)
@@ -11,11 +12,11 @@ typedef struct {
     const char *name; /* as `weft info` shows it; a .weft file finds its decoder by it */
     bool (*detect)(Text head);
     /* Reads builder->trace->source. The decoder is attached already. */
-    bool (*read)(Builder *builder, GError **error);
+    bool (*read)(Builder *builder, const SymbolSearch *search, GError **error);
     const EventDecoder *decoder;
 } Format;
 
-extern const Format tracedat_format, ftrace_text_format;
+extern const Format tracedat_format, ftrace_text_format, perf_data_format, perf_script_format, folded_format;
 
 /* One layer to be taken off a file: compression, an encoding, a page around a trace. */
 typedef struct {

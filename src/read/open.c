@@ -4,11 +4,13 @@
 #include "read/format.h"
 
 #define MAX_WRAPPERS 6
-#define READABLE "trace.dat, ftrace text (tracefs, trace-cmd report, atrace, systrace, hitrace) and .weft"
+#define READABLE                                                                                             \
+    "trace.dat, ftrace text (tracefs, trace-cmd report, atrace, systrace, hitrace), perf.data, perf script " \
+    "text, folded stacks and .weft"
 
 /* Formats that start with a magic number are tried before the wrappers, and the others after. */
-static const Format *const binary_formats[] = {&tracedat_format, NULL};
-static const Format *const text_formats[] = {&ftrace_text_format, NULL};
+static const Format *const binary_formats[] = {&tracedat_format, &perf_data_format, NULL};
+static const Format *const text_formats[] = {&perf_script_format, &ftrace_text_format, &folded_format, NULL};
 static const Wrapper *const wrappers[] = {
     &gzip_wrapper,
     &zstd_wrapper,
@@ -35,6 +37,14 @@ static const Format *detect_format(const Format *const *formats, Text head)
     return *formats;
 }
 
+static const Wrapper *detect_wrapper(Text head)
+{
+    const Wrapper *const *wrapper = wrappers;
+    while (*wrapper && !(*wrapper)->detect(head))
+        wrapper++;
+    return *wrapper;
+}
+
 static bool identify(const Source *source, Bulk *buffer, Text *head, Kind *kind, GError **error)
 {
     if (!source_read_text(source, 0, HEAD_SIZE, buffer, head, error))
@@ -42,12 +52,8 @@ static bool identify(const Source *source, Bulk *buffer, Text *head, Kind *kind,
     *kind = (Kind){.is_weft = weft_file_detect(*head), .format = detect_format(binary_formats, *head)};
     if (kind->is_weft || kind->format)
         return true;
-    for (const Wrapper *const *wrapper = wrappers; *wrapper; wrapper++) {
-        if ((*wrapper)->detect(*head)) {
-            kind->wrapper = *wrapper;
-            return true;
-        }
-    }
+    if ((kind->wrapper = detect_wrapper(*head)))
+        return true;
     if ((kind->format = detect_format(text_formats, *head)))
         return true;
     return fail(error, "%s; weft reads " READABLE,
@@ -109,7 +115,8 @@ static Trace *open_weft(Source *source, unsigned jobs, GError **error)
 }
 
 /* Takes over `source`. */
-static Trace *import(const Format *format, Source *source, bool is_cut, unsigned jobs, GError **error)
+static Trace *import(const Format *format, Source *source, bool is_cut, unsigned jobs,
+                     const SymbolSearch *search, GError **error)
 {
     for (bool must_sort = false;; must_sort = true) {
         g_autoptr(Builder) builder = builder_new(jobs);
@@ -118,7 +125,7 @@ static Trace *import(const Format *format, Source *source, bool is_cut, unsigned
         attach_decoder(builder->trace, format);
         builder_text_property(builder, "format", text_of(format->name));
         builder_problem(builder, PROBLEM_CUT_SHORT, is_cut);
-        if (format->read(builder, error))
+        if (format->read(builder, search, error))
             return builder_finish(builder, error);
         if (must_sort || !builder->found_disorder)
             return NULL;
@@ -127,7 +134,7 @@ static Trace *import(const Format *format, Source *source, bool is_cut, unsigned
     }
 }
 
-static Trace *open_source(const char *path, unsigned jobs, GError **error)
+static Trace *open_source(const char *path, unsigned jobs, const SymbolSearch *search, GError **error)
 {
     g_autoptr(Source) source = source_open(path, error);
     bool is_cut = false;
@@ -139,7 +146,7 @@ static Trace *open_source(const char *path, unsigned jobs, GError **error)
             return NULL;
         if (!kind.wrapper) {
             bulk_free(&buffer);
-            return kind.format ? import(kind.format, g_steal_pointer(&source), is_cut, jobs, error)
+            return kind.format ? import(kind.format, g_steal_pointer(&source), is_cut, jobs, search, error)
                                : open_weft(g_steal_pointer(&source), jobs, error);
         }
         if (layer == MAX_WRAPPERS) {
@@ -153,9 +160,28 @@ static Trace *open_source(const char *path, unsigned jobs, GError **error)
     return NULL;
 }
 
-Trace *trace_open(const char *path, unsigned jobs, GError **error)
+Source *open_unpacked(const char *path, GError **error)
 {
-    Trace *trace = open_source(path, jobs, error);
+    g_autoptr(Source) source = source_open(path, error);
+    g_auto(Bulk) buffer = {0};
+    Text head;
+    if (!source || !source_read_text(source, 0, HEAD_SIZE, &buffer, &head, error))
+        return NULL;
+    const Wrapper *wrapper = detect_wrapper(head);
+    if (!wrapper)
+        return g_steal_pointer(&source);
+    g_autoptr(Source) inner = source_new_spool();
+    return wrapper->unwrap(&(Unwrapping){source, head, inner, UINT64_MAX, false}, error)
+               ? g_steal_pointer(&inner)
+               : NULL;
+}
+
+Trace *trace_open(const char *path, unsigned jobs, const SymbolSearch *search, GError **error)
+{
+    SymbolSearch chosen = search ? *search : (SymbolSearch){0};
+    g_autofree char *folder = strcmp(path, "-") == 0 ? NULL : g_path_get_dirname(path);
+    chosen.trace_folder = folder;
+    Trace *trace = open_source(path, jobs, &chosen, error);
     if (!trace)
         g_prefix_error(error, "%s: ", strcmp(path, "-") == 0 ? "standard input" : path);
     return trace;

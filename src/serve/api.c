@@ -10,7 +10,7 @@
 #include "write/units.h"
 
 #define MAX_VIEW_ROWS 1024
-#define MAX_REPORT_ROWS 1000
+
 #define MAX_EXACT_DOUBLE ((int64_t)1 << 53)
 
 Api *api_new(const Trace *trace, const Selection *selection, const char *title)
@@ -70,6 +70,24 @@ bool call_range(const Api *api, const Call *call, int64_t *from, int64_t *to, GE
     return true;
 }
 
+bool call_choice(const Call *call, const char *name, uint32_t count, const bool *base, bool **shown,
+                 GError **error)
+{
+    Text list = text_of(call_text(call, name));
+    bool is_only = text_take(&list, TEXT("only:"));
+    text_take(&list, TEXT("hide:"));
+    *shown = memset(g_new(bool, count + 1), !is_only, count);
+    while (!text_is_empty(list)) {
+        int64_t id;
+        if (!text_to_integer(text_take_until(&list, ','), &id) || id < 0 || id >= count)
+            return fail_usage(error, "%s must be \"only:\" or \"hide:\" and a list of ids", name);
+        (*shown)[id] = is_only;
+    }
+    for (uint32_t id = 0; base && id < count; id++)
+        (*shown)[id] &= base[id];
+    return true;
+}
+
 static void append_columns(GString *out, const Result *result)
 {
     static const char *const units[] = {"text", "id", "count", "duration", "time", "percent", "real", "any"};
@@ -117,6 +135,22 @@ static void append_member(const Api *api, GString *out, const char *name, Result
     result_free(result);
 }
 
+static void append_sampled_cpus(const Api *api, GString *out)
+{
+    g_autofree bool *is_sampled = sampled_cpus(api->trace);
+    for (uint32_t cpu = 0, count = 0; cpu < COUNT(api->trace->cpus); cpu++)
+        if (is_sampled[cpu] && selects_cpu(api->selection, cpu))
+            g_string_append_printf(out, "%s%u", count++ ? "," : "", cpu);
+}
+
+static bool has_scheduling(const Trace *trace)
+{
+    for (uint32_t row = 0; row < COUNT(trace->states); row++)
+        if (state_is_running(trace->states.state[row]))
+            return true;
+    return COUNT(trace->runs);
+}
+
 static bool call_trace(Api *api, Call *call, GError **error)
 {
     const Trace *trace = api->trace;
@@ -128,14 +162,17 @@ static bool call_trace(Api *api, Call *call, GError **error)
     g_string_append_printf(out,
                            ",\"start\":\"%" G_GINT64_FORMAT "\",\"duration\":%" G_GINT64_FORMAT
                            ",\"from\":%" G_GINT64_FORMAT ",\"to\":%" G_GINT64_FORMAT
-                           ",\"hasRuns\":%s,\"reports\":[",
+                           ",\"hasRuns\":%s,\"hasScheduling\":%s,\"reports\":[",
                            trace->start, trace->end - trace->start,
                            CLAMP(api->selection->from, trace->start, trace->end) - trace->start,
                            CLAMP(api->selection->to, trace->start, trace->end + 1) - trace->start,
-                           COUNT(trace->runs) ? "true" : "false");
+                           COUNT(trace->runs) ? "true" : "false", has_scheduling(trace) ? "true" : "false");
     for (const Report *const *report = reports; *report; report++)
-        g_string_append_printf(out, "%s\"%s\"", report == reports ? "" : ",", (*report)->name);
-    g_string_append(out, "],\"cpuColours\":[");
+        if ((*report)->fill)
+            g_string_append_printf(out, "%s\"%s\"", report == reports ? "" : ",", (*report)->name);
+    g_string_append(out, "],\"sampledCpus\":[");
+    append_sampled_cpus(api, out);
+    g_string_append_printf(out, "],\"noCpuColour\":%u,\"cpuColours\":[", cpu_colour(NO_CPU));
     for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++)
         g_string_append_printf(out, "%s%u", cpu ? "," : "", cpu_colour(cpu));
     g_string_append_c(out, ']');
@@ -143,6 +180,7 @@ static bool call_trace(Api *api, Call *call, GError **error)
     append_member(api, out, "warnings", overview_problems(trace, SEVERITY_WARNING));
     append_member(api, out, "gaps", overview_gaps(trace));
     append_member(api, out, "eventTypes", overview_event_types(trace, &SELECT_ALL));
+    append_member(api, out, "profiles", overview_profiles(trace, &SELECT_ALL));
     append_member(api, out, "threads", timeline_threads(trace));
     append_member(api, out, "rows", timeline_rows(trace, &whole));
     g_string_append_c(out, '}');
@@ -214,18 +252,6 @@ static bool call_details(Api *api, Call *call, GError **error)
     return true;
 }
 
-static bool call_report(Api *api, Call *call, GError **error)
-{
-    Selection selection = *api->selection;
-    const Report *report = report_find(call_text(call, "kind"), error);
-    g_autoptr(Result) result = report && call_range(api, call, &selection.from, &selection.to, error)
-                                   ? report_run(report, api->trace, &selection, error)
-                                   : NULL;
-    if (result)
-        append_table(api, call->body, result, report->is_ranking ? MAX_REPORT_ROWS : SIZE_MAX);
-    return result != NULL;
-}
-
 bool api_call(Api *api, const char *name, Call *call, GError **error)
 {
     static const struct {
@@ -237,6 +263,8 @@ bool api_call(Api *api, const char *name, Call *call, GError **error)
         {"load", call_load},
         {"details", call_details},
         {"report", call_report},
+        {"flame", call_flame},
+        {"load-graphs", call_load_graphs},
         {"events", call_events},
         {"event", call_event},
         {"locate", call_locate},

@@ -47,8 +47,17 @@ bool call_integer(const Call *call, const char *name, int64_t low, int64_t high,
 /* The parameters "from" and "to", on the trace's clock. */
 bool call_range(const Api *api, const Call *call, int64_t *from, int64_t *to, GError **error);
 
+/* A parameter like "only:1,2" or "hide:1,2". `*shown` is by id, to be freed. It starts from `base`, which may
+ * be NULL for all. */
+bool call_choice(const Call *call, const char *name, uint32_t count, const bool *base, bool **shown,
+                 GError **error);
+
 /* {"columns": [...], "rows": [[...]], "total": N, "note": ...} with the first `limit` rows. */
 void append_table(const Api *api, GString *out, const Result *result, size_t limit);
+
+bool call_report(Api *api, Call *call, GError **error);
+bool call_flame(Api *api, Call *call, GError **error);
+bool call_load_graphs(Api *api, Call *call, GError **error);
 
 bool call_events(Api *api, Call *call, GError **error);
 bool call_event(Api *api, Call *call, GError **error);

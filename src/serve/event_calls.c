@@ -10,25 +10,6 @@
 
 #define MAX_PAGE_ROWS 1000
 
-/* `*shown` is by id, to be freed. It starts from `base`, which may be NULL for all. */
-static bool parse_choice(const Call *call, const char *name, uint32_t count, const bool *base, bool **shown,
-                         GError **error)
-{
-    Text list = text_of(call_text(call, name));
-    bool is_only = text_take(&list, TEXT("only:"));
-    text_take(&list, TEXT("hide:"));
-    *shown = memset(g_new(bool, count + 1), !is_only, count);
-    while (!text_is_empty(list)) {
-        int64_t id;
-        if (!text_to_integer(text_take_until(&list, ','), &id) || id < 0 || id >= count)
-            return fail_usage(error, "%s must be \"only:\" or \"hide:\" and a list of ids", name);
-        (*shown)[id] = is_only;
-    }
-    for (uint32_t id = 0; base && id < count; id++)
-        (*shown)[id] &= base[id];
-    return true;
-}
-
 /* Called with the lock held. */
 static const EventSet *current_set(Api *api, const Call *call, GError **error)
 {
@@ -41,10 +22,10 @@ static const EventSet *current_set(Api *api, const Call *call, GError **error)
     g_auto(Selection) selection = SELECT_ALL;
     g_autofree bool *types = NULL;
     g_autoptr(Filter) filter = NULL;
-    if (!parse_choice(call, "types", COUNT(trace->event_types), NULL, &types, error) ||
-        !parse_choice(call, "threads", COUNT(trace->threads), api->selection->threads, &selection.threads,
-                      error) ||
-        !parse_choice(call, "cpus", COUNT(trace->cpus), api->selection->cpus, &selection.cpus, error) ||
+    if (!call_choice(call, "types", COUNT(trace->event_types), NULL, &types, error) ||
+        !call_choice(call, "threads", COUNT(trace->threads), api->selection->threads, &selection.threads,
+                     error) ||
+        !call_choice(call, "cpus", COUNT(trace->cpus), api->selection->cpus, &selection.cpus, error) ||
         (*call_text(call, "filter") && !(filter = filter_parse(trace, call_text(call, "filter"), error))))
         return NULL;
     EventSet *set = event_set_new(&(EventQuery){trace, &selection, types, (Filter *[]){filter, NULL}},

@@ -132,7 +132,7 @@ static uint32_t optional_thread_count(const Trace *trace)
     return COUNT(trace->threads) + 1;
 }
 
-static const Domain optional_cpu_domain = {optional_cpu_count, cell_of_optional_code};
+const Domain optional_cpu_domain = {optional_cpu_count, cell_of_optional_code};
 static const Domain optional_thread_domain = {optional_thread_count, cell_of_optional_code};
 
 static uint32_t state_cpu(const Place *at)

@@ -34,7 +34,7 @@ const Domain cpu_domain = {cpu_count, cell_of_code}, thread_domain = {thread_cou
 
 static void *list_specs(void *unused)
 {
-    const TableSpec *const *lists[] = {scheduling_tables, track_tables, whole_trace_tables};
+    const TableSpec *const *lists[] = {scheduling_tables, track_tables, profile_tables, whole_trace_tables};
     GPtrArray *specs = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (const TableSpec *const *spec = lists[i]; *spec; spec++)

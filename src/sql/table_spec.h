@@ -58,13 +58,17 @@ typedef struct {
 } TableSpec;
 
 /* Up to a NULL. */
-extern const TableSpec *const scheduling_tables[], *const track_tables[], *const whole_trace_tables[];
+extern const TableSpec *const scheduling_tables[], *const track_tables[], *const profile_tables[],
+                                                                              *const whole_trace_tables[];
 
 /* All of those, and one for each report. They last for ever. */
 const GPtrArray *all_table_specs(void);
 
 /* Domains whose value is the number itself. */
 extern const Domain cpu_domain, thread_domain;
+
+/* For a CPU plus one, or 0 for none. */
+extern const Domain optional_cpu_domain;
 
 Cell cell_of_row(const Place *at);
 uint32_t code_of_segment(const Place *at);

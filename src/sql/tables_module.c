@@ -20,11 +20,17 @@ enum {
     PARAMETER_PIDS,
     PARAMETER_TIDS,
     PARAMETER_THREAD,
+    PARAMETER_EVENT,
+    PARAMETER_FUNCTION,
+    PARAMETER_BINARY,
+    PARAMETER_BY,
+    PARAMETER_INTERVAL,
     PARAMETER_COUNT
 };
 #define PARAMETER_COLUMNS                                                                                    \
     ", from_ts HIDDEN, to_ts HIDDEN, cpu_list HIDDEN, pid_list HIDDEN, tid_list HIDDEN, thread_pattern "     \
-    "HIDDEN"
+    "HIDDEN, event_name HIDDEN, function_pattern HIDDEN, binary_pattern HIDDEN, load_by HIDDEN, "            \
+    "load_interval HIDDEN"
 
 typedef struct {
     const TableSpec *spec;
@@ -225,15 +231,18 @@ static Cell parameter_cell(sqlite3_value *value)
     return value ? cell_of_value(value) : EMPTY_CELL;
 }
 
-/* A time is nanoseconds on the trace's clock, or text as --from takes it. */
-static char *parameter_text(Cell cell, bool is_time)
+/* A time is nanoseconds on the trace's clock, or text as --from takes it; likewise an interval. */
+static char *parameter_text(Cell cell, int parameter)
 {
     if (cell.type == CELL_REAL)
         cell = integer_cell((int64_t)ceil(CLAMP(cell.real, -(double)MAX_TIME, (double)MAX_TIME)));
     if (cell.type != CELL_INTEGER)
         return cell.type == CELL_TEXT ? g_strdup(cell.text) : NULL;
-    return is_time ? g_strdup_printf("@%" G_GINT64_FORMAT "ns", CLAMP(cell.integer, 0, MAX_TIME - 1))
-                   : g_strdup_printf("%" G_GINT64_FORMAT, cell.integer);
+    if (parameter == PARAMETER_INTERVAL)
+        return g_strdup_printf("%" G_GINT64_FORMAT "ns", cell.integer);
+    return parameter <= PARAMETER_TO
+               ? g_strdup_printf("@%" G_GINT64_FORMAT "ns", CLAMP(cell.integer, 0, MAX_TIME - 1))
+               : g_strdup_printf("%" G_GINT64_FORMAT, cell.integer);
 }
 
 static Relation *run_report(const VirtualTable *table, TableCursor *cursor, sqlite3_value **parameters,
@@ -250,7 +259,7 @@ static Relation *run_report(const VirtualTable *table, TableCursor *cursor, sqli
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < PARAMETER_COUNT; i++) {
         cursor->parameters[i] = parameters[i] ? sqlite3_value_dup(parameters[i]) : NULL;
-        g_ptr_array_add(texts, parameter_text(parameter_cell(parameters[i]), i <= PARAMETER_TO));
+        g_ptr_array_add(texts, parameter_text(parameter_cell(parameters[i]), i));
     }
     const char *const *given = (const char *const *)texts->pdata;
     SelectionText text = {given[PARAMETER_FROM],
@@ -258,12 +267,18 @@ static Relation *run_report(const VirtualTable *table, TableCursor *cursor, sqli
                           (const char *[]){given[PARAMETER_CPUS], NULL},
                           (const char *[]){given[PARAMETER_PIDS], NULL},
                           (const char *[]){given[PARAMETER_TIDS], NULL},
-                          (const char *[]){given[PARAMETER_THREAD], NULL}};
+                          (const char *[]){given[PARAMETER_THREAD], NULL},
+                          given[PARAMETER_EVENT],
+                          (const char *[]){given[PARAMETER_FUNCTION], NULL},
+                          (const char *[]){given[PARAMETER_BINARY], NULL},
+                          given[PARAMETER_BY],
+                          given[PARAMETER_INTERVAL]};
     g_auto(Selection) selection = SELECT_ALL;
     const Trace *trace = table->database->trace;
-    Result *result = selection_parse(trace, &text, &selection, error)
-                         ? report_run(table->spec->report, trace, &selection, error)
-                         : NULL;
+    Result *result =
+        report_check(table->spec->report, &text, error) && selection_parse(trace, &text, &selection, error)
+            ? report_run(table->spec->report, trace, &selection, error)
+            : NULL;
     return result ? cursor->report = relation_new(table->spec, table->database, result) : NULL;
 }
 

@@ -76,8 +76,9 @@ static Result *list_stats(const Trace *trace)
         uint32_t row = 0;
         while (row < COUNT(*problems) && strcmp(trace_string(trace, problems->name[row]), info->name) != 0)
             row++;
-        bool occurred = row < COUNT(*problems),
-             is_loss = problem == PROBLEM_LOST_EVENTS || problem == PROBLEM_UNCOUNTED_LOSSES;
+        bool occurred = row < COUNT(*problems), is_loss = problem == PROBLEM_LOST_EVENTS ||
+                                                          problem == PROBLEM_UNCOUNTED_LOSSES ||
+                                                          problem == PROBLEM_LOST_SAMPLES;
         result_add(result, integer_cell(problem), text_cell(info->name), EMPTY_CELL,
                    text_cell(is_loss                              ? "data_loss"
                              : info->severity == SEVERITY_WARNING ? "error"

@@ -3,24 +3,18 @@
 #include "analysis/colour.h"
 #include "analysis/timeline.h"
 #include "model/spans.h"
-#include "write/escape.h"
+#include "write/svg.h"
 #include "write/units.h"
 
 #include <math.h>
 
-#define LABEL_WIDTH 210
-#define PLOT_WIDTH 1300
-#define MARGIN 14
-#define AXIS_HEIGHT 58
 #define LEGEND_HEIGHT 30
 #define HEADING_HEIGHT 22
-#define CHARACTER_WIDTH 6.6
 #define TICK_HEIGHT 4
 
 #define WOKEN_COLOUR 0x2f9e63
 #define PREEMPTED_COLOUR 0xe0a020
 #define BLOCKED_COLOUR 0xd9434a
-#define HATCHED 0x1000000
 
 static const int row_heights[ROW_KINDS] = {32, 26, 17, 32};
 
@@ -47,28 +41,6 @@ static int x_of(const Plot *plot, uint32_t pixel)
     return LABEL_WIDTH + (int)((uint64_t)pixel * PLOT_WIDTH / MAX(plot->pixels, 1));
 }
 
-static void add_text(const Plot *plot, int x, int y, const char *style, const char *text, int room)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    glong fits = (glong)(room / CHARACTER_WIDTH), length = g_utf8_strlen(valid, -1);
-    if (fits < MIN(length, 4))
-        return;
-    g_string_append_printf(plot->out, "<text x=\"%d\" y=\"%d\" class=\"%s\">", x, y, style);
-    append_xml_text(plot->out,
-                    (Text){valid, g_utf8_offset_to_pointer(valid, length <= fits ? length : fits - 1)});
-    g_string_append(plot->out, length <= fits ? "</text>\n" : "…</text>\n");
-}
-
-static void add_rectangle(const Plot *plot, int x, int y, int width, int height, uint32_t colour)
-{
-    g_string_append_printf(plot->out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"", x, y,
-                           width, height);
-    if (colour == HATCHED)
-        g_string_append(plot->out, "url(#unknown)\"/>\n");
-    else
-        g_string_append_printf(plot->out, "#%06x\"/>\n", colour);
-}
-
 static bool same_box(Box a, Box b)
 {
     return a.colour == b.colour && a.y == b.y && a.height == b.height && a.identity == b.identity;
@@ -84,10 +56,11 @@ static void draw_layer(const Plot *plot, const Cell *row, const Pixel *pixels, B
             continue;
         int x = x_of(plot, start), width = x_of(plot, i) - x;
         if (open.height > 0)
-            add_rectangle(plot, x, plot->top + open.y, width - (is_lane && width > 3), open.height,
+            svg_rectangle(plot->out, x, plot->top + open.y, width - (is_lane && width > 3), open.height,
                           open.colour);
         if (open.height > 12 && open.name)
-            add_text(plot, x + 4, plot->top + open.y + open.height / 2 + 4, "name", open.name, width - 8);
+            svg_text(plot->out, x + 4, plot->top + open.y + open.height / 2 + 4, "name", open.name,
+                     width - 8);
         open = box;
         start = i;
     }
@@ -169,14 +142,14 @@ static void draw_label(const Plot *plot, const Cell *row, int height)
     if (row[TIMELINE_NUMBER].type != CELL_EMPTY)
         append_integer(g_string_append_c(text, ' '), row[TIMELINE_NUMBER].integer);
     if (is_heading)
-        add_rectangle(plot, 0, plot->top, LABEL_WIDTH + PLOT_WIDTH + MARGIN, height, 0xf0f2f5);
+        svg_rectangle(plot->out, 0, plot->top, LABEL_WIDTH + PLOT_WIDTH + MARGIN, height, 0xf0f2f5);
     else
-        add_rectangle(plot, 0, plot->top, LABEL_WIDTH + PLOT_WIDTH + MARGIN, 1, 0xe8eaee);
-    add_text(plot, x, y, is_heading ? "heading" : "label", text->str,
+        svg_rectangle(plot->out, 0, plot->top, LABEL_WIDTH + PLOT_WIDTH + MARGIN, 1, 0xe8eaee);
+    svg_text(plot->out, x, y, is_heading ? "heading" : "label", text->str,
              LABEL_WIDTH - x - (row[TIMELINE_BUSY].type == CELL_EMPTY ? 6 : 46));
     if (row[TIMELINE_BUSY].type != CELL_EMPTY) {
         append_with_unit(g_string_truncate(text, 0), &row[TIMELINE_BUSY], UNIT_PERCENT);
-        add_text(plot, LABEL_WIDTH - 6, y, "figure", text->str, 60);
+        svg_text(plot->out, LABEL_WIDTH - 6, y, "figure", text->str, 60);
     }
 }
 
@@ -199,34 +172,9 @@ static int draw_row(const Plot *plot, const Cell *row)
         g_autoptr(GString) scale = g_string_new("max ");
         append_with_unit(scale, &row[TIMELINE_MAXIMUM], UNIT_REAL);
         g_string_append_printf(scale, " %s", row[TIMELINE_UNIT].text);
-        add_text(plot, LABEL_WIDTH + 4, plot->top + 12, "label", scale->str, PLOT_WIDTH);
+        svg_text(plot->out, LABEL_WIDTH + 4, plot->top + 12, "label", scale->str, PLOT_WIDTH);
     }
     return height;
-}
-
-static int x_of_time(const Plot *plot, int64_t time)
-{
-    return LABEL_WIDTH + (int)((__int128)(time - plot->from) * PLOT_WIDTH / (plot->to - plot->from));
-}
-
-/* Marks at round times on the trace's clock. */
-static void draw_axis(const Plot *plot, int bottom)
-{
-    int64_t step = 1;
-    unsigned zeros = 0;
-    for (unsigned i = 0; step < (plot->to - plot->from) / 10; zeros += ++i % 3 == 0)
-        step = i % 3 == 1 ? step / 2 * 5 : step * 2;
-    unsigned decimals = 9 - MIN(zeros, 9);
-    int64_t unit = (int64_t)llround(pow(10, 9 - decimals));
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (int64_t time = (plot->from + (plot->from > 0 ? step - 1 : 0)) / step * step; time < plot->to;
-         time += step) {
-        int x = x_of_time(plot, time);
-        append_fixed(g_string_truncate(text, 0), time / unit, decimals);
-        add_rectangle(plot, x, AXIS_HEIGHT - 18, 1, bottom - AXIS_HEIGHT + 18, 0xe3e6ea);
-        add_text(plot, x + 4, AXIS_HEIGHT - 7, "time", g_string_append(text, " s")->str,
-                 LABEL_WIDTH + PLOT_WIDTH + MARGIN - x);
-    }
 }
 
 static void draw_legend(const Plot *plot, int y)
@@ -239,10 +187,10 @@ static void draw_legend(const Plot *plot, int y)
                 {BLOCKED_COLOUR, "blocked"},
                 {HATCHED, "unknown"}};
     for (int i = 0; i < (int)G_N_ELEMENTS(keys); i++) {
-        add_rectangle(plot, LABEL_WIDTH + 110 * i, y - 9, 18, 10, keys[i].colour);
-        add_text(plot, LABEL_WIDTH + 110 * i + 24, y, "time", keys[i].name, 100);
+        svg_rectangle(plot->out, LABEL_WIDTH + 110 * i, y - 9, 18, 10, keys[i].colour);
+        svg_text(plot->out, LABEL_WIDTH + 110 * i + 24, y, "time", keys[i].name, 100);
     }
-    add_text(plot, LABEL_WIDTH + 460, y, "time",
+    svg_text(plot->out, LABEL_WIDTH + 460, y, "time",
              "A CPU has the colour of its thread, and a thread that of its CPU. Height is the busy share; "
              "ticks are events.",
              PLOT_WIDTH);
@@ -282,22 +230,11 @@ bool write_timeline_svg(const Trace *trace, const Selection *selection, const ch
     plot.pixels = (uint32_t)MIN(PLOT_WIDTH, plot.to - plot.from);
     draw_rows(&plot, rows, thread_limit);
 
-    int width = LABEL_WIDTH + PLOT_WIDTH + MARGIN, height = plot.top + LEGEND_HEIGHT;
     plot.out = out;
-    g_string_append_printf(
-        out,
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" "
-        "shape-rendering=\"crispEdges\">\n<style>text{font:11px sans-serif;fill:#20262e}"
-        ".heading,.title{font-weight:bold}.title{font-size:14px}.time,.figure{fill:#667080}"
-        ".figure{text-anchor:end}</style>\n"
-        "<pattern id=\"unknown\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\">"
-        "<path d=\"M0 6L6 0\" stroke=\"#c3c9d2\" shape-rendering=\"auto\"/></pattern>\n",
-        width, height, width, height);
-    add_rectangle(&plot, 0, 0, width, height, 0xffffff);
-    add_text(&plot, MARGIN, 24, "title", title, width);
-    draw_axis(&plot, plot.top);
+    svg_start(out, plot.top + LEGEND_HEIGHT, title);
+    svg_time_axis(out, plot.from, plot.to, plot.top);
     append_text(out, text_sized(body->str, body->len));
     draw_legend(&plot, plot.top + 20);
-    g_string_append(out, "</svg>\n");
+    svg_end(out);
     return true;
 }

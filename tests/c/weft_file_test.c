@@ -46,8 +46,8 @@ static void summaries_of_another_kind_are_rebuilt(void **state)
 /* The fixture was written by the first release, and must never be written again. */
 static void format_version_1_opens_whole(void **state)
 {
-    g_autoptr(Trace) saved = trace_open(FIXTURES "/known.v1.weft.xz", 2, NULL);
-    g_autoptr(Trace) original = trace_open(FIXTURES "/known.v7-zstd.dat", 2, NULL);
+    g_autoptr(Trace) saved = trace_open(FIXTURES "/known.v1.weft.xz", 2, NULL, NULL);
+    g_autoptr(Trace) original = trace_open(FIXTURES "/known.v7-zstd.dat", 2, NULL, NULL);
     assert_non_null(saved);
     assert_query(saved, "select sum(dur) from sched where utid and dur >= 0", "988796423\n");
     assert_same(original, saved);

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { formatNumber } from "./format";
-import { EVERYTHING, type Choice } from "./session";
+import { EVERYTHING, isChosen, toggled, type Choice } from "./choice";
 
 const MOST_LISTED = 200;
 
@@ -22,11 +22,6 @@ interface Props {
 function Choices({ title, items, choice, onChange }: Props): JSX.Element {
   const [search, setSearch] = useState("");
   const found = items.filter((item) => `${item.name} ${item.detail}`.toLowerCase().includes(search.toLowerCase()));
-  const toggle = (id: number): void => {
-    const ids = new Set(choice.ids);
-    if (!ids.delete(id)) ids.add(id);
-    onChange({ only: choice.only, ids });
-  };
   return (
     <div class="menu" role="group" aria-label={title}>
       <div class="menu-tools">
@@ -50,8 +45,8 @@ function Choices({ title, items, choice, onChange }: Props): JSX.Element {
             <label>
               <input
                 type="checkbox"
-                checked={choice.ids.has(item.id) === choice.only}
-                onChange={() => toggle(item.id)}
+                checked={isChosen(choice, item.id)}
+                onChange={() => onChange(toggled(choice, item.id))}
               />
               <span class="name">{item.name}</span>
               <span class="faint">{item.detail}</span>

@@ -1,9 +1,11 @@
 // What is selected, or the trace's facts if nothing is.
 import type { ComponentChildren, JSX } from "preact";
 import { inBackground, type Range, type Table } from "./api";
+import type { Choice } from "./choice";
 import { formatCell, formatDuration, formatNumber, formatTime } from "./format";
+import { FunctionDetails } from "./FunctionDetails";
 import { frameSelection } from "./keys";
-import type { Choice, EventFilter, PickedEvent, PickedSpan, Session } from "./session";
+import type { EventFilter, PickedEvent, PickedSpan, Session } from "./session";
 import { useValue } from "./value";
 
 type Fact = [name: string, value: string];
@@ -141,12 +143,18 @@ function RangeDetails({ session, range }: { session: Session; range: Range }): J
 export function Details({ session }: { session: Session }): JSX.Element {
   const picked = useValue(session.picked);
   const range = useValue(session.range);
+  const inspected = useValue(session.profile.inspected);
   return (
     <aside class="details" aria-label="Details">
+      {inspected && (
+        <Section key={inspected.id} title={inspected.name}>
+          <FunctionDetails session={session} id={inspected.id} />
+        </Section>
+      )}
       {range && <RangeDetails session={session} range={range} />}
       {picked?.kind === "span" && <SpanDetails session={session} picked={picked} />}
       {picked?.kind === "event" && <EventDetails session={session} picked={picked} />}
-      {!range && !picked && (
+      {!range && !picked && !inspected && (
         <Section title="Trace">
           <p class="faint">Click a track for details. Shift-drag, or drag in the ruler, for the reports of a range.</p>
           <Facts facts={factsOf(session, session.trace.facts)} />

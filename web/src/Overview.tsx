@@ -61,7 +61,13 @@ export function Overview({ session }: { session: Session }): JSX.Element {
 
   return (
     <div class="strip overview">
-      <div class="strip-label">{session.trace.hasRuns ? "Load of all CPUs" : "Rate of events"}</div>
+      <div class="strip-label">
+        {session.trace.hasRuns
+          ? "Load of all CPUs"
+          : session.trace.profiles.length
+            ? "Rate of samples"
+            : "Rate of events"}
+      </div>
       <canvas
         ref={canvas}
         aria-label="Overview"

@@ -3,15 +3,28 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { followDrag } from "./canvas";
 import { Details } from "./Details";
+import { DrillDown } from "./DrillDown";
 import { EventList } from "./EventList";
+import { FlameView } from "./FlameView";
 import { formatDuration } from "./format";
+import { ProfileTools } from "./ProfileTools";
 import { ReportView } from "./ReportView";
 import type { Session } from "./session";
 import { SqlView } from "./SqlView";
+import type { Trace } from "./trace";
 import { useValue } from "./value";
 
 const MIN_HEIGHT = 36;
 const MIN_TIMELINE_HEIGHT = 180;
+
+const SAMPLE_REPORTS = ["binaries", "functions"];
+const SAMPLE_TABS = ["load", "flame", ...SAMPLE_REPORTS];
+
+/** Those that the trace has something for. */
+function tabsOf({ profiles, eventTypes, hasScheduling, reports }: Trace): string[] {
+  const ofSwitches = hasScheduling ? ["cpus", "threads", "processes"] : [];
+  return [...(profiles.length ? SAMPLE_TABS : []), ...(eventTypes.length ? ["events", ...reports] : ofSwitches), "SQL"];
+}
 
 function titleOf(tab: string): string {
   return tab === "cpus" ? "CPUs" : tab.charAt(0).toUpperCase() + tab.slice(1);
@@ -28,7 +41,14 @@ function Scope({ session }: { session: Session }): JSX.Element {
 
 export function Panel({ session }: { session: Session }): JSX.Element {
   const tab = useValue(session.tab);
-  const [height, setHeight] = useState(Math.round(Math.min(innerHeight * 0.33, 340)));
+  const [height, setHeight] = useState(
+    Math.round(
+      !session.trace.profiles.length
+        ? Math.min(innerHeight * 0.33, 340)
+        : innerHeight * (session.trace.duration ? 0.42 : 0.75),
+    ),
+  );
+  const isReport = [...session.trace.reports, ...SAMPLE_REPORTS].includes(tab);
   const resize = (_x: number, _dx: number, dy: number): void =>
     setHeight((old) => Math.max(Math.min(old - dy, innerHeight - MIN_TIMELINE_HEIGHT), MIN_HEIGHT));
   return (
@@ -36,16 +56,19 @@ export function Panel({ session }: { session: Session }): JSX.Element {
       <div class="splitter" role="separator" onPointerDown={(down) => followDrag(down, { move: resize })} />
       <div class="tabbed">
         <nav role="tablist">
-          {["events", ...session.trace.reports, "SQL"].map((name) => (
+          {tabsOf(session.trace).map((name) => (
             <button key={name} role="tab" aria-selected={name === tab} onClick={() => session.tab.set(name)}>
               {titleOf(name)}
             </button>
           ))}
-          {session.trace.reports.includes(tab) && <Scope session={session} />}
+          {(isReport || SAMPLE_TABS.includes(tab)) && <Scope session={session} />}
+          {SAMPLE_TABS.includes(tab) && <ProfileTools session={session} />}
         </nav>
         <SqlView session={session} isShown={tab === "SQL"} />
         <EventList session={session} isShown={tab === "events"} />
-        {session.trace.reports.includes(tab) && <ReportView key={tab} session={session} kind={tab} />}
+        {tab === "load" && <DrillDown session={session} />}
+        {tab === "flame" && <FlameView session={session} />}
+        {isReport && <ReportView key={tab} session={session} kind={tab} />}
       </div>
       <Details session={session} />
     </div>

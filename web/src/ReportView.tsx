@@ -1,9 +1,10 @@
 // Any report, for the selected range or the whole trace.
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { getJson, inBackground, oneAtATime, type Cell, type Table } from "./api";
+import { useState } from "preact/hooks";
+import { inBackground, records, type Cell, type Table } from "./api";
 import { cssColour, formatCell, formatNumber } from "./format";
 import type { Session } from "./session";
+import { useTable } from "./useTable";
 
 interface Order {
   column: number;
@@ -20,8 +21,10 @@ function numberIn(table: Table, cells: Cell[], name: string): number | null {
   return typeof cell === "number" ? cell : null;
 }
 
-/** A row leads to its thread, and to its worst case. */
+/** A row leads to its function, or to its thread and its worst case. */
 async function follow(session: Session, table: Table, cells: Cell[]): Promise<void> {
+  const [row] = records<{ function_id?: number; function: string }>({ ...table, rows: [cells] });
+  if (row?.function_id !== undefined) session.profile.inspected.set({ id: row.function_id, name: row.function });
   const [thread, worstAt, longest] = ["utid", "worst_at_ns", "max_ns"].map((name) => numberIn(table, cells, name));
   if (typeof thread === "number") session.reveal(`t${thread}`);
   if (typeof worstAt !== "number") return;
@@ -42,7 +45,7 @@ function DataTable({ session, table }: { session: Session; table: Table }): JSX.
     .filter(
       (column) => !column.hidden && rows.some((cells) => cells[column.index] !== null && cells[column.index] !== ""),
     );
-  const leads = table.columns.some((column) => column.name === "utid" || column.name === "worst_at_ns");
+  const leads = table.columns.some((column) => ["utid", "worst_at_ns", "function_id"].includes(column.name));
   const swatch = (cells: Cell[]): JSX.Element | undefined => {
     const thread = session.trace.threads[numberIn(table, cells, "utid") ?? -1];
     return thread && <i class="swatch" style={{ background: cssColour(thread.colour) }} />;
@@ -85,14 +88,12 @@ function DataTable({ session, table }: { session: Session; table: Table }): JSX.
 }
 
 export function ReportView({ session, kind }: { session: Session; kind: string }): JSX.Element {
-  const [table, setTable] = useState<Table | null>(null);
-  useEffect(() => {
-    const load = oneAtATime(async () =>
-      setTable(await getJson<Table>("report", { kind, ...(session.range.get() ?? session.whole) })),
-    );
-    load();
-    return session.range.watch(load);
-  }, []);
+  const { profile } = session;
+  const ofSamples = !session.trace.reports.includes(kind);
+  const table = useTable(session, "report", () => ({ kind, ...(ofSamples && profile.parameters()) }), [
+    profile.event,
+    profile.levels,
+  ]);
   if (!table) return <p class="empty">Working…</p>;
   const note = table.note ?? (table.total ? null : "nothing in this range");
   return (

@@ -2,8 +2,9 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { oneAtATime } from "./api";
 import { SpanFacts } from "./Details";
-import { formatTime } from "./format";
+import { formatDuration, formatTime } from "./format";
 import { rowAt } from "./layout";
+import { bandAt } from "./loadGraphs";
 import type { PickedSpan, Session } from "./session";
 import { useValue, watchAll } from "./value";
 
@@ -12,6 +13,7 @@ const ROOM = { width: 300, height: 170 };
 
 export function Tooltip({ session }: { session: Session }): JSX.Element | null {
   const pointer = useValue(session.pointer);
+  const graphs = useValue(session.loadGraphs);
   const [hovered, setHovered] = useState<PickedSpan | null>(null);
 
   useEffect(() => {
@@ -23,7 +25,11 @@ export function Tooltip({ session }: { session: Session }): JSX.Element | null {
     return watchAll([session.pointer, session.view, session.scrollTop], look);
   }, []);
 
-  if (!pointer || !hovered) return null;
+  if (!pointer) return null;
+  const y = pointer.y + session.scrollTop.get();
+  const row = rowAt(session.layout.get(), y);
+  const load = graphs && row && bandAt(graphs, row, session.timeAt(pointer.x), y);
+  if (!hovered && !load) return null;
   const { width, height } = session.size.get();
   const shiftX = pointer.x + ROOM.width > width ? "calc(-100% - 14px)" : "14px";
   const shiftY = pointer.y + ROOM.height > height ? "calc(-100% - 14px)" : "16px";
@@ -33,8 +39,14 @@ export function Tooltip({ session }: { session: Session }): JSX.Element | null {
       role="tooltip"
       style={{ left: pointer.x, top: pointer.y, transform: `translate(${shiftX}, ${shiftY})` }}
     >
-      <h3>{hovered.span.title}</h3>
-      <SpanFacts session={session} picked={hovered} only={BRIEF} />
+      <h3>{load?.band.name ?? hovered?.span.title}</h3>
+      {load ? (
+        <div>
+          {(100 * load.share).toFixed(1)}% of these {formatDuration(graphs.width)}
+        </div>
+      ) : (
+        hovered && <SpanFacts session={session} picked={hovered} only={BRIEF} />
+      )}
       <div class="faint">at {formatTime(session.trace.start, session.timeAt(pointer.x))}</div>
     </div>
   );

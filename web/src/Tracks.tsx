@@ -5,8 +5,10 @@ import { inBackground, oneAtATime } from "./api";
 import { followDrag, useCanvas } from "./canvas";
 import { cssColour } from "./format";
 import { rowAt, rowsBetween, type Row } from "./layout";
+import { bandAt, fetchLoadGraphs } from "./loadGraphs";
 import { paintTracks } from "./paint";
 import { fetchPicture, type Picture } from "./pixels";
+import { isLoadRow } from "./profile";
 import { selectingDrag } from "./Ruler";
 import type { PickedSpan, Session } from "./session";
 import { theme } from "./theme";
@@ -74,22 +76,44 @@ function Labels({ session }: { session: Session }): JSX.Element {
   );
 }
 
+function rowsNearView(session: Session): Row[] {
+  const top = session.scrollTop.get();
+  return rowsBetween(session.layout.get(), top - OVERSCAN, top + session.size.get().height + OVERSCAN);
+}
+
+function useLoadGraphs(session: Session): void {
+  useLayoutEffect(() => {
+    const { event, levels, threshold } = session.profile;
+    const refresh = oneAtATime(async () => {
+      const keys = rowsNearView(session)
+        .map(({ info }) => info.row ?? "")
+        .filter(isLoadRow);
+      if (!keys.length || !session.size.get().width) return;
+      session.loadGraphs.set(await fetchLoadGraphs(session, keys));
+      await new Promise(requestAnimationFrame);
+    });
+    return watchAll([session.view, session.scrollTop, session.size, session.layout, event, levels, threshold], refresh);
+  }, []);
+}
+
+/** A click on a band drills down into its item. */
+function drillAt(session: Session, row: Row, event: MouseEvent): void {
+  const [graphs, { profile }] = [session.loadGraphs.get(), session];
+  const band =
+    graphs && bandAt(graphs, row, session.timeAt(event.offsetX), event.offsetY + session.scrollTop.get())?.band;
+  if (typeof band?.item !== "number") return;
+  if (profile.graphedBy() === "function") profile.inspected.set({ id: band.item, name: band.name });
+  else profile.drill(profile.levels.get().length - 1, band.item);
+}
+
 function usePicture(session: Session): Value<Picture | null> {
   const picture = useMemo(() => new Value<Picture | null>(null), []);
   useLayoutEffect(() => {
     const refresh = oneAtATime(async () => {
-      const { width, height } = session.size.get();
-      const top = session.scrollTop.get();
-      const rows = rowsBetween(session.layout.get(), top - OVERSCAN, top + height + OVERSCAN);
+      const { width } = session.size.get();
       if (!width) return;
-      picture.set(
-        await fetchPicture(
-          session.trace,
-          rows.filter((row) => row.info.row),
-          session.view.get(),
-          width,
-        ),
-      );
+      const rows = rowsNearView(session).filter(({ info }) => info.row && !isLoadRow(info.row));
+      picture.set(await fetchPicture(session.trace, rows, session.view.get(), width));
       await new Promise(requestAnimationFrame);
     });
     return watchAll([session.view, session.scrollTop, session.size, session.layout, theme], refresh);
@@ -107,10 +131,11 @@ function onWheel(session: Session, event: WheelEvent): void {
 }
 
 async function pickAt(session: Session, event: MouseEvent): Promise<PickedSpan | null> {
-  const row = rowAt(session.layout.get(), event.offsetY + session.scrollTop.get())?.info.row;
+  const row = rowAt(session.layout.get(), event.offsetY + session.scrollTop.get());
   const x = event.offsetX + 0.5;
-  if (row) return session.pickSpan(row, session.around(x, 0.5), session.around(x, NEARBY_PIXELS));
-  session.clearSelection();
+  if (!row?.info.row) session.clearSelection();
+  else if (isLoadRow(row.info.row)) drillAt(session, row, event);
+  else return session.pickSpan(row.info.row, session.around(x, 0.5), session.around(x, NEARBY_PIXELS));
   return null;
 }
 
@@ -134,6 +159,7 @@ async function zoomToSpan(session: Session, event: MouseEvent): Promise<void> {
 
 export function Tracks({ session }: { session: Session }): JSX.Element {
   const picture = usePicture(session);
+  useLoadGraphs(session);
   const selects = useValue(session.dragSelects);
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useCanvas(
@@ -148,6 +174,7 @@ export function Tracks({ session }: { session: Session }): JSX.Element {
       session.scrollTop,
       session.size,
       session.layout,
+      session.loadGraphs,
       session.picked,
       session.range,
       session.markers,

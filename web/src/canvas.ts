@@ -45,6 +45,13 @@ export function fillBox(context: Context, colour: string, x: number, y: number, 
   context.fillRect(x, y, width, height);
 }
 
+export function writeWithin(context: Context, text: string, x: number, y: number, room: number): void {
+  const { width } = context.measureText(text);
+  const fits = Math.floor((text.length * room) / width) - 1;
+  if (width <= room) context.fillText(text, x, y);
+  else if (fits >= 3) context.fillText(`${text.slice(0, fits)}…`, x, y, room);
+}
+
 /** Keeps a coordinate where canvas still draws it exactly. */
 export function nearScreen(x: number): number {
   return Math.min(Math.max(x, -1e5), 1e5);

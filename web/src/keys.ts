@@ -1,6 +1,7 @@
 // The keys of the whole page.
 import { covering, inBackground } from "./api";
 import { rowAt } from "./layout";
+import { isLoadRow } from "./profile";
 import type { Marker, Session } from "./session";
 
 const ZOOM_PER_SECOND = 30;
@@ -30,7 +31,7 @@ export async function placeMarker(session: Session, marker: Marker): Promise<voi
   const { from, to } = session.view.get();
   session.setMarker(marker, pointer ? session.timeAt(pointer.x) : (session.focus()?.from ?? (from + to) / 2));
   const row = pointer && rowAt(session.layout.get(), pointer.y + session.scrollTop.get())?.info.row;
-  if (!row) return;
+  if (!row || isLoadRow(row)) return;
   const nearby = session.around(pointer.x, SNAP_PIXELS);
   const place = await session.locate({ row, ...covering(nearby) });
   if (place && place.time >= nearby.from && place.time <= nearby.to) session.setMarker(marker, place.time);
@@ -38,7 +39,7 @@ export async function placeMarker(session: Session, marker: Marker): Promise<voi
 
 function escape(session: Session): void {
   if (session.showsHelp.get()) session.showsHelp.set(false);
-  else if (session.focus()) session.clearSelection();
+  else if (session.focus() ?? session.profile.inspected.get()) session.clearSelection();
   else session.markers.set({ A: null, B: null });
 }
 
@@ -56,7 +57,7 @@ function commandFor(session: Session, event: KeyboardEvent): (() => void) | unde
     "0": () => session.show(session.whole),
     "?": () => session.showsHelp.set(!session.showsHelp.get()),
     "/": () => {
-      session.tab.set("events");
+      if (session.trace.eventTypes.length) session.tab.set("events");
       requestAnimationFrame(() => document.getElementById("event-search")?.focus());
     },
     escape: () => escape(session),
@@ -87,7 +88,10 @@ export function listenToKeys(session: Session): void {
 
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target instanceof HTMLElement && event.target.matches("input:not([type=checkbox]), .sql-editor")) {
+    if (
+      event.target instanceof HTMLElement &&
+      event.target.matches("input:not([type=checkbox]), select, .sql-editor")
+    ) {
       if (event.key === "Escape") event.target.blur();
       return;
     }

@@ -1,7 +1,7 @@
 // Where each row of the timeline lies, given which groups are folded and what is searched for.
 import type { RowInfo } from "./trace";
 
-const HEIGHTS: Record<string, number> = { c: 34, t: 26, l: 18, n: 32 };
+const HEIGHTS: Record<string, number> = { c: 34, t: 26, l: 18, n: 32, m: 130, s: 40 };
 const HEADING_HEIGHT = 24;
 
 export interface Row {

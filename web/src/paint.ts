@@ -1,18 +1,12 @@
 // One frame of the tracks: the last picture, moved to where the view now is, and what lies over it.
 import { ticksOf } from "./axis";
-import { fillBox, nearScreen, type Context } from "./canvas";
+import { fillBox, nearScreen, writeWithin, type Context } from "./canvas";
 import { formatNumber } from "./format";
 import { rowsBetween, type Row } from "./layout";
+import { paintLoadGraph } from "./loadGraphs";
 import type { Picture, Strip } from "./pixels";
 import type { PickedEvent, PickedSpan, Session } from "./session";
 import { STRAP_TEXT, theme } from "./theme";
-
-function writeWithin(context: Context, text: string, x: number, y: number, room: number): void {
-  const { width } = context.measureText(text);
-  const fits = Math.floor((text.length * room) / width) - 1;
-  if (width <= room) context.fillText(text, x, y);
-  else if (fits >= 3) context.fillText(`${text.slice(0, fits)}…`, x, y, room);
-}
 
 function paintStrip(context: Context, session: Session, picture: Picture, strip: Strip, row: Row): void {
   const { width } = session.size.get();
@@ -140,6 +134,7 @@ export function paintTimeMarks(context: Context, session: Session, height: numbe
 export function paintTracks(context: Context, session: Session, picture: Picture | null): void {
   const colours = theme.get();
   const { width, height } = session.size.get();
+  const graphs = session.loadGraphs.get();
   const scrollTop = Math.round(session.scrollTop.get());
   for (const tick of ticksOf(session.trace.start, session.view.get(), width)) {
     fillBox(context, colours.grid, Math.floor(session.xOf(tick.time)), 0, 1, height);
@@ -152,6 +147,7 @@ export function paintTracks(context: Context, session: Session, picture: Picture
     if (row.info.row === null) fillBox(context, colours.heading, 0, row.top, width, row.height);
     if (row.info.name !== null) fillBox(context, row.info.level ? colours.grid : colours.line, 0, row.top, width, 1);
     if (picture && strip) paintStrip(context, session, picture, strip, row);
+    if (graphs) paintLoadGraph(context, session, graphs, row);
     paintScale(context, row);
   }
   paintLosses(context, session);

@@ -131,7 +131,8 @@ class RowPainter {
     const room = this.floor - STRAP_TOP;
     const waits = [themeColour("woken"), themeColour("preempted"), themeColour("blocked")];
     const tick = rgba(this.row.info.colour ?? 0);
-    const name = (cpu: number): string => `CPU ${cpu}`;
+    const tickHeight = this.trace.profiles.length && !this.trace.hasScheduling ? this.floor - TICK_TOP : TICK_HEIGHT;
+    const name = (cpu: number): string => (cpu in this.trace.cpuColours ? `CPU ${cpu}` : "running");
     for (let x = 0; x <= this.width; x++) {
       const at = this.pixelAt(x) * 8;
       const cpu = (this.words[at / 4] ?? 0) & 0xffff;
@@ -140,12 +141,12 @@ class RowPainter {
       if (x === this.width) break;
       this.hatch(x, this.bytes[at + 6] ?? 0);
       let top = this.floor - scaled(running, room);
-      this.fill(x, top, this.floor - top, rgba(this.trace.cpuColours[cpu] ?? 0));
+      this.fill(x, top, this.floor - top, rgba(this.trace.cpuColours[cpu] ?? this.trace.noCpuColour));
       for (let wait = 0; wait < waits.length; wait++) {
         const height = scaled(this.bytes[at + 3 + wait] ?? 0, Math.round(room / 3));
         this.fill(x, (top -= height), height, waits[wait] ?? 0);
       }
-      if (this.bytes[at + 7] && this.startsPixel(x)) this.fill(x, TICK_TOP, TICK_HEIGHT, tick);
+      if (this.bytes[at + 7] && this.startsPixel(x)) this.fill(x, TICK_TOP, tickHeight, tick);
     }
   }
 

@@ -1,6 +1,9 @@
 // The state of the viewer, and the moves that change it.
 import { covering, getJson, records, type Parameters, type Range, type Table } from "./api";
+import { choiceParameter, EVERYTHING, type Choice } from "./choice";
 import { layOut, type Layout } from "./layout";
+import type { LoadGraphs } from "./loadGraphs";
+import { isLoadRow, loadRows, Profile } from "./profile";
 import { addressOf, type RowInfo, type Trace } from "./trace";
 import { Value, watchAll } from "./value";
 
@@ -55,12 +58,6 @@ export interface Place {
   time: number;
 }
 
-/** Which ids of one kind the event list shows: all but these, or only these. */
-export interface Choice {
-  only: boolean;
-  ids: ReadonlySet<number>;
-}
-
 export interface EventFilter {
   expression: string;
   types: Choice;
@@ -68,16 +65,14 @@ export interface EventFilter {
   cpus: Choice;
 }
 
-export const EVERYTHING: Choice = { only: false, ids: new Set() };
 export const NO_FILTER: EventFilter = { expression: "", types: EVERYTHING, threads: EVERYTHING, cpus: EVERYTHING };
 
 export function filterParameters(filter: EventFilter): Parameters {
-  const list = (choice: Choice): string => `${choice.only ? "only" : "hide"}:${[...choice.ids].join(",")}`;
   return {
     filter: filter.expression,
-    types: list(filter.types),
-    threads: list(filter.threads),
-    cpus: list(filter.cpus),
+    types: choiceParameter(filter.types),
+    threads: choiceParameter(filter.threads),
+    cpus: choiceParameter(filter.cpus),
   };
 }
 
@@ -100,6 +95,9 @@ export class Session {
   readonly range = new Value<Range | null>(null);
   readonly markers = new Value<Record<Marker, number | null>>({ A: null, B: null });
 
+  readonly profile: Profile;
+  readonly loadGraphs = new Value<LoadGraphs | null>(null);
+
   readonly tab = new Value("events");
   readonly eventFilter = new Value(NO_FILTER);
   readonly listPlace = new Value<Place | null>(null);
@@ -111,8 +109,10 @@ export class Session {
     this.whole = { from: 0, to: Math.max(trace.duration + 1, MIN_SPAN) };
     this.view = new Value(this.whole);
     this.show(trace.opening);
-    this.rows = new Value(trace.rows);
-    this.folded = new Value<ReadonlySet<RowInfo>>(new Set(trace.rows.filter((info) => info.folded)));
+    this.profile = new Profile(trace);
+    if (trace.profiles.length) this.tab.set(trace.duration ? "load" : "flame");
+    this.rows = new Value([...loadRows(trace), ...trace.rows]);
+    this.folded = new Value<ReadonlySet<RowInfo>>(new Set(this.rows.get().filter((info) => info.folded)));
     const current = (): Layout => layOut(this.rows.get(), this.folded.get(), this.trackSearch.get());
     this.layout = new Value(current());
     watchAll([this.rows, this.folded, this.trackSearch], () => this.layout.set(current()));
@@ -215,11 +215,13 @@ export class Session {
 
   clearSelection(): void {
     this.picks++;
+    this.profile.inspected.set(null);
     this.range.set(null);
     this.picked.set(null);
   }
 
   async spanAt(row: string, range: Range): Promise<PickedSpan | null> {
+    if (isLoadRow(row)) return null;
     const table = await getJson<Table>("details", { ...addressOf(row), ...covering(range) });
     const [span] = records<Span>(table);
     return span ? { kind: "span", row, span, table } : null;

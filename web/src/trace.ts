@@ -7,7 +7,7 @@ export interface Thread {
   colour: number;
 }
 
-/** A heading, or a track if it has `row`: "c", "t", "l" or "n" for CPU, thread, lane or counter, and an id. */
+/** A heading, or a track if it has `row`: "c", "t", "l" or "n" for CPU, thread, lane or counter, and an id; or a load graph's key. */
 export interface RowInfo {
   row: string | null;
   name: string | null;
@@ -47,6 +47,10 @@ export interface Trace {
   duration: number;
   opening: Range;
   hasRuns: boolean;
+  hasScheduling: boolean;
+  profiles: { id: number; profile: string }[];
+  sampledCpus: number[];
+  noCpuColour: number;
   reports: string[];
   cpuColours: number[];
   facts: Table;
@@ -57,10 +61,8 @@ export interface Trace {
   rows: RowInfo[];
 }
 
-type Tables = "facts" | "warnings" | "gaps" | "eventTypes" | "threads" | "rows";
-type Reply = Pick<Trace, "title" | "duration" | "hasRuns" | "reports" | "cpuColours"> &
-  Range &
-  Record<Tables, Table> & { start: string };
+type Tables = "facts" | "warnings" | "gaps" | "eventTypes" | "profiles" | "threads" | "rows";
+type Reply = Omit<Trace, Tables | "start" | "opening"> & Range & Record<Tables, Table> & { start: string };
 
 export async function loadTrace(): Promise<Trace> {
   const reply = await getJson<Reply>("trace");
@@ -71,6 +73,7 @@ export async function loadTrace(): Promise<Trace> {
     warnings: records<{ message: string }>(reply.warnings).map((warning) => warning.message),
     gaps: records(reply.gaps),
     eventTypes: records(reply.eventTypes),
+    profiles: records(reply.profiles),
     threads: records(reply.threads),
     rows: records(reply.rows),
   };

@@ -77,3 +77,11 @@ void batch_add_problems(Batch *batch, const Batch *other)
         batch->problems[problem].count += other->problems[problem].count;
     }
 }
+
+void batch_report_problems(const Batch *batch, Builder *builder, const char *place_unit)
+{
+    for (Problem problem = 0; problem < PROBLEM_COUNT; problem++)
+        if (batch->problems[problem].count)
+            builder_problem_at(builder, problem, batch->problems[problem].count, place_unit,
+                               batch->problems[problem].place);
+}

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "model/problem.h"
+#include "model/builder.h"
 
 /* For a record that has no time of its own: it follows the one before it. */
 #define UNTIMED (-MAX_TIME - 1)
@@ -146,6 +146,7 @@ Text batch_text(const Batch *batch, uint32_t text);
 
 void batch_problem(Batch *batch, Problem problem, uint64_t place);
 void batch_add_problems(Batch *batch, const Batch *other);
+void batch_report_problems(const Batch *batch, Builder *builder, const char *place_unit);
 
 /* Whether the cache did not hold these words for the thread; it does afterwards. */
 ALWAYS_INLINE bool batch_learns(Batch *batch, int32_t tid, NameRank rank, uint64_t first, uint64_t second)

@@ -88,9 +88,9 @@ static uint64_t wide_value(const KernelEvent *event)
 }
 
 /* The gap runs from the CPU's last event to its next. */
-static void lose_events(Kernel *kernel, const KernelEvent *event)
+void kernel_lose_events(Kernel *kernel, const KernelEvent *event)
 {
-    LiveCpu *cpu = &kernel->cpus[event->cpu];
+    LiveCpu *cpu = live_cpu(kernel, event->cpu);
     Gaps *gaps = &kernel->trace->gaps;
     if (cpu->open_gap == NONE) {
         scheduler_lose_track(kernel, event->cpu);
@@ -131,7 +131,7 @@ static COLD void apply_fact(Kernel *kernel, const KernelEvent *event)
             function_end_leaf(kernel, cpu->logging, event->cpu, (int64_t)wide_value(event));
         break;
     default:
-        lose_events(kernel, event);
+        kernel_lose_events(kernel, event);
     }
 }
 
@@ -220,8 +220,7 @@ static bool record_events(Kernel *kernel, const Batch *batch)
     return true;
 }
 
-/* Gives the thread that logged the event, and notes it as a sign of life on its CPU. */
-static inline uint32_t observe(Kernel *kernel, const KernelEvent *event, int64_t now)
+inline uint32_t kernel_observe(Kernel *kernel, const KernelEvent *event, int64_t now)
 {
     LiveCpu *cpu = live_cpu(kernel, event->cpu);
     uint32_t thread = G_LIKELY(event->tid != TID_AS_BEFORE) ? task_of(kernel, event->tid)
@@ -258,7 +257,7 @@ bool kernel_apply(Kernel *kernel, const Batch *batch)
             apply_fact(kernel, event);
             continue;
         }
-        uint32_t thread = threads[row++] = observe(kernel, event, now);
+        uint32_t thread = threads[row++] = kernel_observe(kernel, event, now);
         if (event->op == OP_SWITCH)
             scheduler_switch(kernel, thread, event);
         else if (event->op == OP_WAKE)
@@ -271,7 +270,7 @@ bool kernel_apply(Kernel *kernel, const Batch *batch)
     return true;
 }
 
-void kernel_finish(Kernel *kernel, Text saved_names, uint64_t lost_events)
+void kernel_finish(Kernel *kernel, Text saved_names, uint64_t lost_events, Problem loss)
 {
     Builder *builder = kernel->builder;
     Trace *trace = kernel->trace;
@@ -290,6 +289,6 @@ void kernel_finish(Kernel *kernel, Text saved_names, uint64_t lost_events)
 
     builder_problem(builder, PROBLEM_UNCOUNTED_LOSSES, lost_events ? 0 : kernel->uncounted_losses);
     lost_events = MAX(lost_events, kernel->lost_events);
-    builder_problem(builder, PROBLEM_LOST_EVENTS, lost_events);
+    builder_problem(builder, loss, lost_events);
     builder_property(builder, "lost_events", (int64_t)lost_events);
 }

@@ -1,8 +1,7 @@
 /* What is known of the traced kernel at the current moment of an import. Private to this folder. */
 #pragma once
 
-#include "model/kernel/batch.h"
-#include "model/kernel/types.h"
+#include "model/kernel/live.h"
 
 typedef struct {
     int64_t since; /* of `state` */
@@ -39,7 +38,7 @@ static inline int64_t last_confirmed(const LiveCpu *cpu)
 
 #define KNOWN_SOFTIRQS 10
 
-typedef struct {
+struct Kernel {
     Builder *builder;
     Trace *trace;
     int64_t now;
@@ -59,19 +58,16 @@ typedef struct {
     Map async_lanes;
     Bulk function_depths; /* by track: the kernel's depth for the outermost open slice */
     uint32_t softirq_labels[KNOWN_SOFTIRQS];
+    uint32_t idle_name; /* as samples give it */
     uint64_t switches, lost_events, uncounted_losses;
     bool has_missed_switches;
-} Kernel;
+};
 
 /* kernel.c: the dispatch */
 
-Kernel *kernel_new(Builder *builder, TypeRegistry *types);
-void kernel_free(Kernel *kernel);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kernel, kernel_free)
-
-/* False if an event is earlier than one before it. */
-bool kernel_apply(Kernel *kernel, const Batch *batch);
-void kernel_finish(Kernel *kernel, Text saved_names, uint64_t lost_events);
+/* Gives the thread that logged the event, and notes it as a sign of life on its CPU. */
+uint32_t kernel_observe(Kernel *kernel, const KernelEvent *event, int64_t now);
+void kernel_lose_events(Kernel *kernel, const KernelEvent *event);
 
 /* tasks.c: which thread a tid is */
 
@@ -110,6 +106,9 @@ void scheduler_set_state(Kernel *kernel, uint32_t thread, int64_t time, State st
 /* Makes the thread's latest state unknown, from where it began. */
 void scheduler_forget_state(Kernel *kernel, uint32_t thread);
 void scheduler_switch(Kernel *kernel, uint32_t previous, const KernelEvent *event);
+/* One half of a switch, where the other thread is not known. `cpu` may be NO_CPU. */
+void scheduler_switch_in(Kernel *kernel, uint32_t thread, uint16_t cpu);
+void scheduler_switch_out(Kernel *kernel, uint32_t thread, uint16_t cpu, State state);
 void scheduler_wake(Kernel *kernel, uint32_t waker, const KernelEvent *event);
 void scheduler_blocked_reason(Kernel *kernel, const KernelEvent *event);
 void scheduler_migrate(Kernel *kernel, const KernelEvent *event);

@@ -150,6 +150,37 @@ inline void scheduler_switch(Kernel *kernel, uint32_t previous, const KernelEven
     cpu->logging_since = kernel->now;
 }
 
+void scheduler_switch_in(Kernel *kernel, uint32_t thread, uint16_t cpu)
+{
+    kernel->switches++;
+    kernel->has_missed_switches = true;
+    if (cpu == NO_CPU) {
+        scheduler_set_state(kernel, thread, kernel->now, STATE_RUNNING, NONE);
+        return;
+    }
+    cut_run(kernel, cpu);
+    enter(kernel, thread, cpu, kernel->now, STATE_RUNNING);
+    add_run(kernel, cpu, kernel->now, thread, 0, 0);
+}
+
+void scheduler_switch_out(Kernel *kernel, uint32_t thread, uint16_t cpu, State state)
+{
+    kernel->switches++;
+    kernel->has_missed_switches = true;
+    if (cpu != NO_CPU) {
+        if (kernel->cpus[cpu].running != thread)
+            find_running(kernel, cpu, thread, 0);
+        kernel->trace->runs.ending[track_tail(&kernel->builder->runs, cpu).last_row] |= state;
+        add_run(kernel, cpu, kernel->now, NONE, 0, RUN_START_UNSEEN);
+        kernel->cpus[cpu].logging = NONE;
+    } else if (!state_is_running(kernel->threads[thread].state)) {
+        scheduler_forget_state(kernel, thread);
+    }
+    scheduler_set_state(kernel, thread, kernel->now, state, cpu == NO_CPU ? NONE : cpu);
+    if (state_is_dead(state))
+        task_end(kernel, thread);
+}
+
 /* Only an interrupt wakes a thread while a CPU is idle. */
 static inline bool is_in_interrupt(const Kernel *kernel, uint32_t thread, const KernelEvent *event)
 {

@@ -141,7 +141,7 @@ void task_fork(Kernel *kernel, uint32_t parent, const KernelEvent *event)
         return;
     trace->threads.start[child] = kernel->now;
     kernel->threads[child].is_newborn = event->variant != FORK_UNKNOWN;
-    scheduler_set_state(kernel, child, kernel->now, STATE_NEW, event->cpu);
+    scheduler_set_state(kernel, child, kernel->now, STATE_NEW, event->cpu == NO_CPU ? NONE : event->cpu);
     if (event->variant == FORK_UNKNOWN)
         return;
     uint32_t parent_process = settle_process(kernel, parent), process = parent_process;

@@ -12,16 +12,16 @@ typedef struct {
     const Meaning **meanings; /* by type */
 } Decoder;
 
-static void *attach(const Trace *trace)
+void *text_decoder_attach(const Trace *trace)
 {
     return (void *)trace;
 }
 
-static void detach(void *shared)
+void text_decoder_detach(void *shared)
 {
 }
 
-static void *open_decoder(void *shared, GError **error)
+void *text_decoder_open(void *shared, GError **error)
 {
     const Trace *trace = shared;
     Decoder *decoder = g_new(Decoder, 1);
@@ -32,7 +32,7 @@ static void *open_decoder(void *shared, GError **error)
     return decoder;
 }
 
-static void close_decoder(void *state)
+void text_decoder_close(void *state)
 {
     Decoder *decoder = state;
     g_free(decoder->meanings);
@@ -74,7 +74,7 @@ static bool load(void *state, RawReader *raw, uint64_t location, RawEvent *event
     }
 }
 
-static void describe(void *state, const RawEvent *event, GString *text)
+void text_decoder_describe(void *state, const RawEvent *event, GString *text)
 {
     for (Text lines = event->payload; !text_is_empty(lines);) {
         append_text(text, ftrace_unescape(take_line(&lines)));
@@ -83,12 +83,11 @@ static void describe(void *state, const RawEvent *event, GString *text)
     }
 }
 
-static void list_fields(void *state, const RawEvent *event, Fields *fields)
+void text_decoder_list_fields(void *state, const RawEvent *event, Fields *fields)
 {
     Text lines = event->payload;
     ftrace_parse_fields(((Decoder *)state)->meanings[event->type], ftrace_unescape(take_line(&lines)),
                         fields);
 }
 
-const EventDecoder ftrace_text_decoder = {attach, detach,   open_decoder, close_decoder,
-                                          load,   describe, list_fields,  false};
+const EventDecoder ftrace_text_decoder = TEXT_DECODER(load);

@@ -45,7 +45,8 @@ static void detach(void *shared)
 
 static void *open_decoder(void *shared, GError **error)
 {
-    if (!formats_load(shared, error))
+    /* A perf.data without tracepoints has no formats. */
+    if (COUNT(formats_trace(shared)->events) && !formats_load(shared, error))
         return NULL;
     Decoder *decoder = g_new0(Decoder, 1);
     decoder->formats = shared;
@@ -139,7 +140,7 @@ static bool load(void *state, RawReader *raw, uint64_t location, RawEvent *event
 
 static void append_function(Decoder *decoder, uint64_t address, GString *text)
 {
-    const KernelSymbol *symbol = formats_symbol(decoder->formats, address);
+    const Symbol *symbol = formats_symbol(decoder->formats, address);
     if (symbol)
         g_string_append(text, symbol->name);
     else
@@ -200,7 +201,7 @@ static Field read_field(Decoder *decoder, const TypeLayout *type, const FieldLay
         return (Field){layout->name, FIELD_TEXT, 0, text};
     }
     int64_t number = field_number(event.start, &layout->place, decoder->big_endian);
-    const KernelSymbol *symbol =
+    const Symbol *symbol =
         layout->reading == AS_FUNCTION ? formats_symbol(decoder->formats, (uint64_t)number) : NULL;
     const char *spelling = layout->reading == AS_STATE
                                ? state_info[type->prev_states[(uint64_t)number % PREV_STATE_VALUES]].letters

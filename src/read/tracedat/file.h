@@ -78,5 +78,6 @@ bool dat_add_plain_stream(DatFile *file, DatStream stream, uint64_t offset, uint
 void dat_attach_plain(DatFile *file, const char *name, uint64_t offset, uint64_t size);
 
 /* The position is just after the page size. */
+void dat_read_descriptions(DatFile *file);
 bool dat_read_version6(DatFile *file, GError **error);
 bool dat_read_version7(DatFile *file, GError **error);

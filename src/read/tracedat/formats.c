@@ -11,7 +11,7 @@ struct Formats {
     unsigned long_size;
     Bulk builtin_text, text;
     GArray *by_id; /* of EventFormat */
-    Kallsyms *symbols;
+    SymbolTable *symbols;
 };
 
 /* libtraceevent's parser keeps its place in global variables. */
@@ -28,7 +28,7 @@ Formats *formats_new(const Trace *trace)
 
 void formats_free(Formats *formats)
 {
-    kallsyms_free(formats->symbols);
+    symbol_table_free(formats->symbols);
     g_array_unref(formats->by_id);
     bulk_free(&formats->builtin_text);
     bulk_free(&formats->text);
@@ -125,7 +125,7 @@ static Text load_sized_text(const Formats *formats, const char *name, Bulk *buff
     return cursor_bytes(&cursor, cursor_u32(&cursor));
 }
 
-const KernelSymbol *formats_symbol(Formats *formats, uint64_t address)
+const Symbol *formats_symbol(Formats *formats, uint64_t address)
 {
     if (!g_atomic_pointer_get(&formats->symbols)) {
         HOLD_LOCK(&formats->lock);
@@ -134,12 +134,12 @@ const KernelSymbol *formats_symbol(Formats *formats, uint64_t address)
             g_atomic_pointer_set(&formats->symbols,
                                  kallsyms_parse(load_sized_text(formats, ATTACHED_KALLSYMS, &buffer)));
     }
-    return kallsyms_find(formats->symbols, address);
+    return symbol_table_find(formats->symbols, address);
 }
 
 static char *resolve_function(void *context, unsigned long long *address, char **module)
 {
-    const KernelSymbol *symbol = formats_symbol(context, *address);
+    const Symbol *symbol = formats_symbol(context, *address);
     if (!symbol)
         return NULL;
     *address = symbol->address;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/trace.h"
-#include "symbols/kallsyms.h"
+#include "symbols/lists.h"
 
 #include <traceevent/event-parse.h>
 
@@ -38,7 +38,7 @@ struct tep_event *formats_parse(const Formats *formats, struct tep_handle *handl
 /* The strings that trace_printk leaves out of its events. */
 void formats_add_printk(const Formats *formats, struct tep_handle *handle);
 
-const KernelSymbol *formats_symbol(Formats *formats, uint64_t address);
+const Symbol *formats_symbol(Formats *formats, uint64_t address);
 
 /* The State for each value of sched_switch's prev_state, whose bits differ between kernels. */
 #define PREV_STATE_VALUES 8192

@@ -117,14 +117,30 @@ void dat_attach_plain(DatFile *file, const char *name, uint64_t offset, uint64_t
     raw_add_range(file->builder, offset, size, 2 * RAW_BLOCK_SIZE);
 }
 
-static bool read_file(DatFile *file, GError **error)
+/* Gives the version, to be freed. */
+static char *read_start(DatFile *file)
 {
     dat_skip(file, strlen(DAT_MAGIC));
-    g_autofree char *version = text_copy(dat_string(file));
+    char *version = text_copy(dat_string(file));
     file->big_endian = dat_number(file, 1);
     dat_skip(file, 1); /* the size of a long in user space; the kernel's is in its page header */
     file->page_size = (uint32_t)dat_number(file, 4);
     builder_property(file->builder, PROPERTY_BIG_ENDIAN, file->big_endian);
+    return version;
+}
+
+void dat_attach_descriptions(Builder *builder)
+{
+    DatFile file = {.builder = builder, .source = builder->trace->source, .window = TEXT("")};
+    g_free(read_start(&file));
+    dat_read_descriptions(&file);
+    bulk_free(&file.buffer);
+    g_clear_error(&file.error);
+}
+
+static bool read_file(DatFile *file, GError **error)
+{
+    g_autofree char *version = read_start(file);
     if (file->overrun)
         return fail(error, "cut short: it ends inside its header");
     if (strcmp(version, "6") != 0 && strcmp(version, "7") != 0)

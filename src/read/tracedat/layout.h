@@ -35,3 +35,6 @@ typedef struct {
 bool dat_layout_read(Builder *builder, DatLayout *layout, GError **error);
 void dat_layout_clear(DatLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DatLayout, dat_layout_clear)
+
+/* For a source that holds only the start of a version 6 file, as perf's tracing data does. */
+void dat_attach_descriptions(Builder *builder);

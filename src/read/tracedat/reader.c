@@ -2,8 +2,8 @@
 #include "model/kernel/import.h"
 #include "read/format.h"
 #include "read/tracedat/decoder.h"
+#include "read/tracedat/interpret.h"
 #include "read/tracedat/layout.h"
-#include "read/tracedat/plans.h"
 
 #include <inttypes.h>
 
@@ -32,7 +32,7 @@ typedef struct {
     KnownId *by_id;
     GArray *ids_met; /* of uint16_t */
     uint32_t buffer; /* that the types in by_id are of */
-    SyscallNames syscalls;
+    Interpreter interpreter;
 } Worker;
 
 typedef struct {
@@ -79,73 +79,6 @@ static COLD void meet_id(const Decoding *decoding, uint16_t id)
     g_array_append_val(worker->ids_met, id);
 }
 
-static bool add_by_fields(const Decoding *decoding, const KernelEvent *event, const Plan *plan, Text data,
-                          bool big_endian)
-{
-    Argument arguments[MEANING_FIELDS];
-    char address[32];
-    arguments[0].number = arguments[1].number = 0;
-    for (size_t i = 0; plan->meaning->kinds[i]; i++) {
-        const FieldPlace *place = &plan->fields[i];
-        char kind = plan->meaning->kinds[i];
-        if (kind == 's')
-            arguments[i] = (Argument){0, field_bytes(data, place, big_endian)};
-        else
-            arguments[i].number = place->size ? field_number(data.start, place, big_endian) : 0;
-        if (plan->op == OP_SWITCH && i == PREV_STATE)
-            arguments[i].number = plan->prev_states[(uint64_t)arguments[i].number % PREV_STATE_VALUES];
-        if (kind == 'f') {
-            const KernelSymbol *symbol =
-                formats_symbol(decoding->reader->formats, (uint64_t)arguments[i].number);
-            if (!symbol)
-                g_snprintf(address, sizeof address, "0x%" PRIx64, (uint64_t)arguments[i].number);
-            arguments[i].text = text_of(symbol ? symbol->name : address);
-        }
-    }
-    return kernel_add_event(decoding->batch, *event, plan->meaning, plan->name, arguments,
-                            &decoding->worker->syscalls);
-}
-
-ALWAYS_INLINE int32_t plain_number(Text data, const Plan *plan, unsigned field)
-{
-    return (int32_t)load_unsigned(data.start + plan->fields[field].offset, 4, false);
-}
-
-ALWAYS_INLINE Text plain_name(Text data, const Plan *plan, unsigned field)
-{
-    return text_sized(data.start + plan->fields[field].offset, PLAIN_NAME_SIZE);
-}
-
-/* False if the event is not as its meaning needs it. It is added all the same. */
-ALWAYS_INLINE bool add_interpreted(const Decoding *decoding, Batch *batch, KernelEvent event,
-                                   const Plan *plan, Text data, bool big_endian)
-{
-    Op plain_op = plan->is_plain && !big_endian ? plan->op : OP_NONE;
-    if (plain_op == OP_SWITCH) {
-        kernel_add_switch(
-            batch, event, plain_name(data, plan, PREV_COMM), plain_number(data, plan, PREV_PID),
-            plain_number(data, plan, PREV_PRIO),
-            plan->prev_states[(uint32_t)plain_number(data, plan, PREV_STATE) % PREV_STATE_VALUES],
-            plain_name(data, plan, NEXT_COMM), plain_number(data, plan, NEXT_PID),
-            plain_number(data, plan, NEXT_PRIO));
-        return true;
-    }
-    if (plain_op == OP_WAKE) {
-        kernel_add_wake(batch, event, plan->variant, plain_name(data, plan, WOKEN_COMM),
-                        plain_number(data, plan, WOKEN_PID));
-        return true;
-    }
-    if (plain_op == OP_CPU_IDLE)
-        return kernel_add_cpu_state(batch, event, plain_op, plain_number(data, plan, POWER_STATE),
-                                    plain_number(data, plan, POWER_CPU));
-    if (plan->meaning) {
-        KernelEvent copy = event; /* so that `event` can stay in registers */
-        return add_by_fields(decoding, &copy, plan, data, big_endian);
-    }
-    batch_add(batch, event);
-    return plan->has_format && !plan->lacks_fields;
-}
-
 ALWAYS_INLINE void add_event(const Decoding *decoding, const KnownId *by_id, const char *record, Text data,
                              int64_t time, bool big_endian)
 {
@@ -155,16 +88,9 @@ ALWAYS_INLINE void add_event(const Decoding *decoding, const KnownId *by_id, con
     const Plan *plan = by_id[id].plan;
     KernelEvent event = {.time = time, .tid = -1, .type = by_id[id].type, .cpu = decoding->cpu};
     kernel_event_locate(&event, decoding->location + (uint64_t)(record - decoding->block));
-    if (G_LIKELY(text_length(data) >= plan->min_size)) {
-        event.tid = MAX((int32_t)load_unsigned(data.start + plan->pid_offset, 4, big_endian), -1);
-        event.context =
-            data.start[plan->flags_offset] & FLAGS_IN_INTERRUPT ? CONTEXT_INTERRUPT : CONTEXT_TASK;
-        if (G_LIKELY(add_interpreted(decoding, decoding->batch, event, plan, data, big_endian)))
-            return;
-    } else {
-        batch_add(decoding->batch, event);
-    }
-    note_problem(decoding, plan->has_format ? PROBLEM_MALFORMED_EVENTS : PROBLEM_UNKNOWN_FORMATS, record);
+    if (G_UNLIKELY(
+            !interpret_event(&decoding->worker->interpreter, decoding->batch, event, plan, data, big_endian)))
+        note_problem(decoding, plan_problem(plan), record);
 }
 
 /* False if the time is beyond what a trace can hold. */
@@ -329,7 +255,7 @@ static bool import_events(Builder *builder, const DatLayout *layout, GError **er
     uint32_t architecture = space ? kernel_architecture((Text){space + 1, machine.end}) : 0;
     g_autofree Worker *workers = g_new0(Worker, trace->jobs);
     for (unsigned i = 0; i < trace->jobs; i++)
-        workers[i].syscalls.architecture = architecture;
+        workers[i].interpreter = (Interpreter){formats, {architecture}};
 
     g_autoptr(Plans) plans = plans_new(formats);
     g_autoptr(TypeRegistry) types = type_registry_new();
@@ -344,12 +270,12 @@ static bool import_events(Builder *builder, const DatLayout *layout, GError **er
         block_buffer_free(&worker->blocks);
         g_clear_pointer(&worker->ids_met, g_array_unref);
         g_free(worker->by_id);
-        syscall_names_clear(&worker->syscalls);
+        syscall_names_clear(&worker->interpreter.syscalls);
     }
     return ok;
 }
 
-static bool read_tracedat(Builder *builder, GError **error)
+static bool read_tracedat(Builder *builder, const SymbolSearch *search, GError **error)
 {
     g_auto(DatLayout) layout = {0};
     if (!dat_layout_read(builder, &layout, error) ||

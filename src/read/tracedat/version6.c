@@ -29,7 +29,7 @@ static void attach_part(DatFile *file, const char *name, uint64_t *start)
     *start = file->position;
 }
 
-static void read_descriptions(DatFile *file)
+void dat_read_descriptions(DatFile *file)
 {
     uint64_t start = file->position;
     for (int header = 0; header < 2; header++) {
@@ -98,7 +98,7 @@ static bool read_buffer(DatFile *file, uint32_t name, GError **error)
 bool dat_read_version6(DatFile *file, GError **error)
 {
     g_autoptr(GArray) instances = g_array_new(false, false, sizeof(Instance));
-    read_descriptions(file);
+    dat_read_descriptions(file);
     if (!dat_set_cpu_count(file, dat_number(file, 4), error))
         return false;
     bool has_clock = take_tag(file, TEXT("options")) && read_options(file, instances);

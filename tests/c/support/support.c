@@ -14,7 +14,7 @@ Trace *try_open(Text bytes, unsigned jobs, GError **error)
     int fd = memfd_create("trace", MFD_CLOEXEC);
     assert_true(file_write(fd, bytes, NULL));
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    Trace *trace = trace_open(path, jobs, error);
+    Trace *trace = trace_open(path, jobs, NULL, error);
     close(fd);
     return trace;
 }

@@ -1,0 +1,177 @@
+#include "read/perf/stacks.h"
+
+#include "model/profiles.h"
+
+#include <sys/utsname.h>
+
+/* A record holds no more addresses than this, nor its copy of a stack more frames. */
+#define MAX_DEPTH 8192
+/* The user part of the chain comes in a later record, which this mark and a number refer to. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+/* Unwinders put these where they failed. */
+#define LARGEST_NON_ADDRESS 2
+
+typedef struct {
+    UnwindRule *rule;
+    bool is_known;
+} CachedRule;
+
+struct StackMaker {
+    Builder *builder;
+    Spaces *spaces;
+    /* A stack, by the hash of a call chain and of what it is read against. The hash has 64 bits, so among ten
+     * million different chains two are confused once in 300,000 recordings. */
+    Map chains;
+    Bulk rules; /* a CachedRule for each frame */
+    struct utsname host;
+    uint32_t frames[MAX_DEPTH];
+};
+
+StackMaker *stack_maker_new(Spaces *spaces)
+{
+    StackMaker *maker = g_new0(StackMaker, 1);
+    maker->builder = spaces->modules->file->builder;
+    maker->spaces = spaces;
+    uname(&maker->host);
+    return maker;
+}
+
+void stack_maker_free(StackMaker *maker)
+{
+    for (size_t i = 0; i < maker->rules.size / sizeof(CachedRule); i++)
+        g_free(((CachedRule *)maker->rules.data)[i].rule);
+    bulk_free(&maker->rules);
+    map_free(&maker->chains);
+    g_free(maker);
+}
+
+static inline uint32_t frame_at(StackMaker *maker, const Space *space, unsigned mode, uint64_t address)
+{
+    const Modules *modules = maker->spaces->modules;
+    bool is_kernel = mode == PERF_RECORD_MISC_KERNEL;
+    const Mapping *mapping = is_kernel                       ? space_find(&maker->spaces->kernel, address)
+                             : mode == PERF_RECORD_MISC_USER ? space_find(space, address)
+                                                             : NULL;
+    /* Garbage from code without frame pointers is one frame, not thousands. */
+    return mapping     ? module_frame(maker->builder, mapping->module, address + mapping->shift)
+           : is_kernel ? module_frame(maker->builder, modules->kernel, address)
+                       : module_frame(maker->builder, modules->nowhere, 0);
+}
+
+/* The first `count` of maker->frames, which are innermost first, called from `stack`. */
+static uint32_t push_frames(StackMaker *maker, uint32_t stack, size_t count)
+{
+    while (count)
+        stack = builder_stack(maker->builder, stack, maker->frames[--count]);
+    return stack;
+}
+
+static const UnwindRule *rule_of(StackMaker *maker, Module *module, uint32_t frame, uint64_t offset)
+{
+    CachedRule *cached = builder_element(maker->builder, &maker->rules, frame, sizeof *cached);
+    if (cached->is_known)
+        return cached->rule;
+    uint64_t address;
+    module_locate(maker->spaces->modules, module);
+    if (module->file && !module->unwind_tables)
+        module->unwind_tables = unwind_tables_new(module->file, module->debug);
+    cached->is_known = true;
+    return cached->rule = module->file && elf_file_address(module->file, offset, &address)
+                              ? unwind_rule_new(module->unwind_tables, address)
+                              : NULL;
+}
+
+static uint32_t unwind(StackMaker *maker, const Space *space, const Sample *sample)
+{
+    const PerfFile *file = maker->spaces->modules->file;
+    /* A recorder that was killed has not said which machine it ran on. */
+    const Architecture *architecture =
+        architecture_find(file->machine ? file->machine : maker->host.machine, sample->word_size);
+    if (!architecture || file->big_endian) {
+        builder_problem(maker->builder, PROBLEM_NOT_UNWOUND, 1);
+        return NONE;
+    }
+    UnwindState state = {.architecture = architecture, .stack = sample->stack, .is_interrupted = true};
+    Cursor values = sample->registers;
+    for (uint64_t mask = sample->attribute->user_registers; mask; mask &= mask - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(mask);
+        uint64_t value = cursor_u64(&values);
+        if (number < UNWIND_REGISTERS && architecture->of_perf_register[number] >= 0)
+            state.registers[architecture->of_perf_register[number]] = value;
+    }
+    state.stack_address = state.registers[architecture->stack_pointer];
+    size_t count = 0;
+    for (bool goes_on = true; goes_on && count < MAX_DEPTH;) {
+        uint64_t address = state.registers[architecture->program_counter] - !state.is_interrupted;
+        const Mapping *mapping = space_find(space, address);
+        if (!mapping)
+            break;
+        uint32_t frame = maker->frames[count++] =
+            module_frame(maker->builder, mapping->module, address + mapping->shift);
+        goes_on = unwind_step(&state, rule_of(maker, mapping->module, frame, address + mapping->shift));
+    }
+    return push_frames(maker, NONE, count);
+}
+
+static unsigned mode_of_context(uint64_t mark)
+{
+    return mark == (uint64_t)PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL
+           : mark == (uint64_t)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER
+                                                 : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+}
+
+/* A return address may belong to the next line, or function, so the call's last byte stands for it. The first
+ * address of a context is exact, and so are those of recorders that unwind by themselves. */
+static uint32_t read_chain(StackMaker *maker, const Space *space, Cursor chain, unsigned mode, uint32_t base)
+{
+    bool all_are_exact = g_hash_table_size(maker->spaces->modules->file->embedded), is_exact = all_are_exact;
+    size_t count = 0;
+    for (uint64_t address; count < MAX_DEPTH && !text_is_empty(chain.rest) &&
+                           (address = cursor_u64(&chain)) != CONTEXT_USER_DEFERRED;) {
+        bool is_mark = address >= (uint64_t)PERF_CONTEXT_MAX;
+        mode = is_mark ? mode_of_context(address) : mode;
+        if (mode == PERF_RECORD_MISC_USER && base != NONE)
+            break;
+        if (!is_mark && address > LARGEST_NON_ADDRESS)
+            maker->frames[count++] = frame_at(maker, space, mode, address - !is_exact);
+        is_exact = is_mark || all_are_exact;
+    }
+    return push_frames(maker, base, count);
+}
+
+static uint32_t callers_in_chain(StackMaker *maker, const Space *space, Cursor chain, unsigned mode,
+                                 uint32_t base)
+{
+    if (text_is_empty(chain.rest))
+        return base;
+    const uint64_t parts[] = {text_hash(chain.rest), space->version, maker->spaces->kernel.version,
+                              key_of(mode, base)};
+    uint64_t key = text_hash(text_sized(parts, sizeof parts));
+    uint32_t stack = map_get(&maker->chains, key);
+    if (stack == NONE)
+        builder_remember(maker->builder, &maker->chains, key,
+                         stack = read_chain(maker, space, chain, mode, base));
+    return stack;
+}
+
+uint32_t stack_of_sample(StackMaker *maker, const Sample *sample, unsigned mode)
+{
+    const Space *space = space_of(maker->spaces, sample->at.pid);
+    bool has_copy = !text_is_empty(sample->stack) && !text_is_empty(sample->registers.rest);
+    uint32_t base = has_copy ? unwind(maker, space, sample) : NONE;
+    if (base != NONE && mode == PERF_RECORD_MISC_USER)
+        return builder_stack(maker->builder, maker->builder->trace->stacks.caller[base],
+                             frame_at(maker, space, mode, sample->address));
+
+    /* The chain starts where the interrupt came. The sample's own address may be more precise, and replaces
+     * it. */
+    Cursor callers = sample->chain;
+    uint64_t first = cursor_u64(&callers);
+    unsigned chain_mode = first >= (uint64_t)PERF_CONTEXT_MAX ? mode_of_context(first) : mode;
+    if (first >= (uint64_t)PERF_CONTEXT_MAX)
+        first = cursor_u64(&callers);
+    uint32_t caller =
+        callers_in_chain(maker, space, chain_mode == mode ? callers : sample->chain, mode, base);
+    return builder_stack(maker->builder, caller,
+                         frame_at(maker, space, mode, sample->address ? sample->address : first));
+}

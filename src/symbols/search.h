@@ -1,0 +1,11 @@
+#pragma once
+
+#include <stdbool.h>
+
+/* Where a profile's symbols are looked for. Any path may be NULL. */
+typedef struct {
+    const char *symfs;        /* a root that stands in for the recording machine's */
+    const char *kallsyms;     /* a copy of its /proc/kallsyms */
+    const char *trace_folder; /* set by trace_open */
+    bool skips_source;        /* no lines or inlined functions, which cost far more than names */
+} SymbolSearch;

@@ -1,0 +1,53 @@
+#include "analysis/call_tree.h"
+#include "base/file.h"
+#include "write/stacks.h"
+
+#define PIECE_SIZE ((size_t)256 << 10)
+
+/* The format has no escapes. */
+static void end_name(GString *out, size_t start, bool is_inlined)
+{
+    for (char *at = out->str + start; *at; at++)
+        *at = *at == ';' ? ':' : g_ascii_iscntrl(*at) ? ' ' : *at;
+    g_string_append(out, is_inlined ? "_[i];" : ";");
+}
+
+static void append_line(GString *out, const Trace *trace, const CallTree *tree, const StackTotal *total,
+                        GArray *path)
+{
+    size_t start = out->len;
+    if (total->name)
+        end_name(g_string_append(out, trace_string(trace, total->name)), start, false);
+    g_array_set_size(path, 0);
+    for (uint32_t node = total->id; node; node = tree->nodes[node].parent)
+        g_array_append_val(path, tree->nodes[node].function);
+    for (guint i = path->len; i-- > 0;) {
+        uint32_t function = g_array_index(path, uint32_t, i);
+        start = out->len;
+        append_function_label(out, trace, function);
+        end_name(out, start, trace->functions.is_inlined[function]);
+    }
+    g_string_append_printf(g_string_truncate(out, out->len - 1), " %" G_GUINT64_FORMAT "\n",
+                           total->weight.period);
+}
+
+bool write_folded(const Trace *trace, const Selection *selection, int fd, GError **error)
+{
+    uint32_t profile = first_selected_profile(trace, selection, error);
+    g_auto(CallTree) tree = {0};
+    if (profile == NONE ||
+        !call_tree_build(trace, selection, profile, TREE_WITH_INLINED | TREE_IN_FUNCTIONS, &tree, error))
+        return false;
+    g_autoptr(GArray) totals = totals_by_stack(trace, selection, profile, tree.of_stack, error);
+    g_autoptr(GArray) path = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (guint i = 0; totals && i < totals->len; i++) {
+        append_line(out, trace, &tree, &g_array_index(totals, StackTotal, i), path);
+        if (out->len < PIECE_SIZE && i + 1 < totals->len)
+            continue;
+        if (!file_write(fd, text_sized(out->str, out->len), error))
+            return false;
+        g_string_truncate(out, 0);
+    }
+    return totals && (totals->len || fail(error, "no sample is selected"));
+}

@@ -1,0 +1,90 @@
+// Which samples the viewer shows: the event, and the way down through threads, binaries and functions.
+import type { Parameters } from "./api";
+import { choiceParameter, EVERYTHING, type Choice } from "./choice";
+import type { RowInfo, Trace } from "./trace";
+import { Value } from "./value";
+
+export type By = "thread" | "binary" | "function";
+
+export const EVERY_BY: By[] = ["thread", "binary", "function"];
+export const PLURAL: Record<By, string> = { thread: "threads", binary: "binaries", function: "functions" };
+
+/** A table of the drill-down. It counts the samples that the levels before it have chosen. */
+export interface Level {
+  by: By;
+  choice: Choice;
+}
+
+export interface NamedFunction {
+  id: number;
+  name: string;
+}
+
+export class Profile {
+  readonly event: Value<number>;
+  readonly levels = new Value<Level[]>([{ by: "thread", choice: EVERYTHING }]);
+  /** In percent of the range in view. */
+  readonly threshold = new Value(0.5);
+  /** The one whose callers, callees and lines are shown. */
+  readonly inspected = new Value<NamedFunction | null>(null);
+
+  constructor(trace: Trace) {
+    this.event = new Value(trace.profiles[0]?.id ?? 0);
+  }
+
+  /** For the samples that the first `count` levels choose. */
+  parameters(count = Infinity): Parameters {
+    const chosen = this.levels.get().slice(0, count);
+    const choices = chosen.map(({ by, choice }): [string, string] => [PLURAL[by], choiceParameter(choice)]);
+    return { event: this.event.get(), ...Object.fromEntries(choices) };
+  }
+
+  /** The load graphs show the last level's items. */
+  graphedBy(): By {
+    return this.levels.get().at(-1)?.by ?? "thread";
+  }
+
+  choose(index: number, choice: Choice): void {
+    this.levels.set(this.levels.get().map((level, i) => (i === index ? { ...level, choice } : level)));
+  }
+
+  /** Makes a level the last, by something else. */
+  divide(index: number, by: By): void {
+    this.levels.set([...this.levels.get().slice(0, index), { by, choice: EVERYTHING }]);
+  }
+
+  /** Chooses one item alone, and opens a level on it. */
+  drill(index: number, item: number): void {
+    this.choose(index, { only: true, ids: new Set([item]) });
+    const levels = this.levels.get();
+    const used = levels.slice(0, index + 1).map((level) => level.by);
+    const next = levels[index + 1]?.by ?? EVERY_BY.find((by) => !used.includes(by));
+    if (next) this.divide(index + 1, next);
+  }
+
+  /** Drops a level and those after it. */
+  close(index: number): void {
+    this.divide(index - 1, this.levels.get()[index - 1]?.by ?? "thread");
+  }
+}
+
+/** The rows of the load graphs: "m" is the machine's, and "s" and a number a CPU's. */
+export function loadRows(trace: Trace): RowInfo[] {
+  if (!trace.profiles.length || !trace.duration) return [];
+  const blank = {
+    number: null,
+    folded: null,
+    colour: null,
+    busy_percent: null,
+    unit: null,
+    minimum: null,
+    maximum: null,
+  };
+  const cpus = trace.sampledCpus.map((cpu) => ({ ...blank, row: `s${cpu}`, name: `CPU ${cpu}`, level: 1 }));
+  const heading = { ...blank, row: null, name: "Samples by CPU", level: 0, folded: Number(cpus.length > 8) };
+  return [{ ...blank, row: "m", name: "Share of samples", level: 0 }, ...(cpus.length ? [heading, ...cpus] : [])];
+}
+
+export function isLoadRow(key: string): boolean {
+  return /^[ms]/.test(key);
+}
