@@ -6,10 +6,11 @@ import { parseArgs } from "node:util";
 import { commands } from "./commands.js";
 import { imports } from "./imports.js";
 import { built, heading, run, weft } from "./measure.js";
+import { profiles } from "./profiles.js";
 import { queries } from "./queries.js";
 import { views } from "./views.js";
 
-const suites = { imports, views, queries, commands };
+const suites = { imports, views, queries, commands, profiles };
 
 const { values, positionals } = parseArgs({ options: { only: { type: "string" } }, allowPositionals: true });
 if (values.only && !(values.only in suites)) throw new Error(`the suites are ${Object.keys(suites).join(", ")}`);
@@ -31,7 +32,7 @@ try {
     run([weft, "convert", path, "-o", saved]);
     run(["sync", saved]);
     for (const [suite, measure] of Object.entries(suites)) {
-      if (values.only && values.only !== suite) continue;
+      if ((values.only && values.only !== suite) || facts.samples > 0 !== (suite === "profiles")) continue;
       heading(`${basename(path)}: ${suite}`);
       await measure({ path, name: basename(path), saved, facts, scratch });
     }

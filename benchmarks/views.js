@@ -1,8 +1,6 @@
-// The viewer's calls, from the request to the last byte of the reply, over a kept connection.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import http from "node:http";
-import { figure, percentile, weft } from "./measure.js";
+// The viewer's calls for the timeline and the event list.
+import { figure, percentile } from "./measure.js";
+import { withViewer } from "./viewer.js";
 
 const TRACKS = 40;
 const PIXELS = 2000;
@@ -10,22 +8,6 @@ const VIEWS_PER_ZOOM = 300;
 
 function seeded(state) {
   return () => (state = (state * 48271) % 2147483647) / 2147483647;
-}
-
-function client(url) {
-  const agent = new http.Agent({ keepAlive: true });
-  return async (call, parameters = {}) => {
-    const start = performance.now();
-    const [response] = await once(
-      http.get(`${url}api/${call}?${new URLSearchParams(parameters)}`, { agent }),
-      "response",
-    );
-    const chunks = [];
-    for await (const chunk of response) chunks.push(chunk);
-    const ms = performance.now() - start;
-    if (response.statusCode !== 200) throw new Error(`${call}: ${Buffer.concat(chunks)}`);
-    return { ms, json: () => JSON.parse(Buffer.concat(chunks)) };
-  };
 }
 
 /** The CPUs, and then the threads that switch most in the range: the dearest rows that there are. */
@@ -78,12 +60,6 @@ async function measure(get, isBusy) {
   );
 }
 
-export async function views({ path, name }) {
-  const server = spawn(weft, ["view", "--no-browser", path], { stdio: ["ignore", "pipe", "ignore"] });
-  try {
-    const [line] = await once(server.stdout, "data");
-    await measure(client(String(line).trim()), name.startsWith("busy."));
-  } finally {
-    server.kill();
-  }
+export function views({ path, name }) {
+  return withViewer(path, (get) => measure(get, name.startsWith("busy.")));
 }

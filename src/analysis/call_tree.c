@@ -7,21 +7,30 @@ void call_tree_clear(CallTree *tree)
     map_free(&tree->children);
 }
 
-uint32_t call_tree_child(CallTree *tree, uint32_t parent, uint32_t function, GError **error)
+static uint32_t add_node(CallTree *tree, uint32_t parent, uint32_t function, GError **error)
 {
-    uint32_t node = map_get(&tree->children, key_of(parent, function));
-    if (node != NONE)
-        return node;
-    if (!bulk_reserve(&tree->storage, ((size_t)tree->count + 1) * sizeof(CallNode), error) ||
-        !map_put(&tree->children, key_of(parent, function), node = tree->count, error))
+    size_t size = ((size_t)tree->count + 1) * sizeof(CallNode);
+    if (size > tree->storage.size && !bulk_reserve(&tree->storage, size, error))
         return NONE;
     tree->nodes = tree->storage.data;
-    tree->nodes[tree->count++] = (CallNode){parent, function};
-    if (parent != NONE) {
-        tree->nodes[node].next_sibling = tree->nodes[parent].first_child;
-        tree->nodes[parent].first_child = node;
-    }
-    return node;
+    tree->nodes[tree->count] = (CallNode){parent, function};
+    return tree->count++;
+}
+
+/* Most nodes have one child, so a first child is not in the map. */
+uint32_t call_tree_child(CallTree *tree, uint32_t parent, uint32_t function, GError **error)
+{
+    uint32_t first = parent == NONE ? 0 : tree->nodes[parent].first_child;
+    if (first && tree->nodes[first].function == function)
+        return first;
+    uint32_t node = first ? map_get(&tree->children, key_of(parent, function)) : NONE;
+    if (node != NONE || (node = add_node(tree, parent, function, error)) == NONE || parent == NONE)
+        return node;
+    if (!first)
+        return tree->nodes[parent].first_child = node;
+    tree->nodes[node].next_sibling = tree->nodes[first].next_sibling;
+    tree->nodes[first].next_sibling = node;
+    return map_put(&tree->children, key_of(parent, function), node, error) ? node : NONE;
 }
 
 static uint32_t add_frame(const Trace *trace, uint32_t frame, unsigned options, CallTree *tree, uint32_t node,

@@ -43,6 +43,13 @@ static inline uint64_t key_of(uint32_t high, uint32_t low)
     return (uint64_t)high << 32 | low;
 }
 
+/* One to one, so that a small number can be combined with a hash. */
+static inline uint64_t spread_bits(uint64_t value)
+{
+    value *= 0x9e3779b97f4a7c15U;
+    return value ^ value >> 32;
+}
+
 /* For keys that are hashes: the key to try when another thing has the same hash. */
 static inline uint64_t next_key(uint64_t key)
 {

@@ -23,20 +23,35 @@ static void merge(const Keyed *left, const Keyed *middle, const Keyed *end, Keye
     memcpy(out, right, (size_t)(end - right) * sizeof *out);
 }
 
+static void merge_pairs_of_runs(const Keyed *from, size_t start, size_t count, Keyed *to)
+{
+    for (size_t end; start < count; start = end) {
+        size_t middle = end_of_run(from, start, count);
+        end = end_of_run(from, middle, count);
+        merge(from + start, from + middle, from + end, to + start);
+    }
+}
+
+/* The first run is often most of the whole, so it is left out until the last merge. */
 bool sort_keyed(Bulk *items, size_t count, Bulk *scratch, GError **error)
 {
-    while (end_of_run(items->data, 0, count) < count) {
-        if (!bulk_reserve(scratch, count * sizeof(Keyed), error))
-            return false;
-        const Keyed *from = items->data;
-        for (size_t start = 0, end; start < count; start = end) {
-            size_t middle = end_of_run(from, start, count);
-            end = end_of_run(from, middle, count);
-            merge(from + start, from + middle, from + end, (Keyed *)scratch->data + start);
-        }
-        Bulk merged = *scratch;
-        *scratch = *items;
-        *items = merged;
+    size_t head = end_of_run(items->data, 0, count);
+    if (head == count)
+        return true;
+    if (!bulk_reserve(scratch, count * sizeof(Keyed), error))
+        return false;
+    Keyed *first = items->data, *from = first, *to = scratch->data;
+    while (end_of_run(from, head, count) < count) {
+        merge_pairs_of_runs(from, head, count, to);
+        Keyed *merged = to;
+        to = from;
+        from = merged;
     }
+    if (from != first)
+        memcpy(first + head, from + head, (count - head) * sizeof(Keyed));
+    merge(first, first + head, first + count, scratch->data);
+    Bulk sorted = *scratch;
+    *scratch = *items;
+    *items = sorted;
     return true;
 }

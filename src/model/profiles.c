@@ -59,7 +59,8 @@ uint32_t builder_add_stack(Builder *builder, uint32_t caller, uint32_t frame)
     stacks->caller[stack] = caller;
     stacks->frame[stack] = frame;
     stacks->depth[stack] = caller == NONE ? 0 : stacks->depth[caller] + 1;
-    builder_remember(builder, &builder->stacks, key_of(caller, frame), stack);
+    if (stack != caller + 1)
+        builder_remember(builder, &builder->stacks, key_of(caller, frame), stack);
     return stack;
 }
 

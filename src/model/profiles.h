@@ -11,8 +11,15 @@ uint32_t builder_function(Builder *builder, Text name, uint32_t binary, bool is_
 uint16_t builder_profile(Builder *builder, Text name, ProfileKind kind);
 uint32_t builder_add_stack(Builder *builder, uint32_t caller, uint32_t frame);
 
+/* A new path is added in one go, so most stacks come right after their caller. Those are not in the map. */
 static inline uint32_t builder_stack(Builder *builder, uint32_t caller, uint32_t frame)
 {
+    const Stacks *stacks = &builder->trace->stacks;
+    if (caller + 1 < COUNT(*stacks) && stacks->frame[caller + 1] == frame &&
+        stacks->caller[caller + 1] == caller)
+        return caller + 1;
+    if (caller + 1 == COUNT(*stacks))
+        return builder_add_stack(builder, caller, frame);
     uint32_t stack = map_get(&builder->stacks, key_of(caller, frame));
     return stack != NONE ? stack : builder_add_stack(builder, caller, frame);
 }

@@ -11,7 +11,7 @@
 
 #define MAX_REPORT_ROWS 1000
 #define MAX_GRAPHS 128
-#define NARROWEST_FLAME 2e-4
+#define NARROWEST_FLAME 4e-4
 
 static bool parse_selection(const Api *api, const Call *call, Selection *selection, GError **error)
 {

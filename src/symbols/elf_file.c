@@ -1,5 +1,7 @@
 #include "symbols/elf_file.h"
 
+#include "symbols/unpacked_elf.h"
+
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -15,6 +17,8 @@ struct ElfFile {
     GArray *segments; /* of GElf_Phdr: those that are loaded */
     uint16_t machine;
     Dwarf *dwarf;
+    Elf *unpacked; /* what `dwarf` is read from, or NULL */
+    Bulk unpacked_memory;
     bool has_tried_dwarf;
 };
 
@@ -67,6 +71,8 @@ void elf_file_close(ElfFile *file)
     if (!file)
         return;
     dwarf_end(file->dwarf);
+    elf_end(file->unpacked);
+    bulk_free(&file->unpacked_memory);
     elf_end(file->elf);
     g_array_unref(file->segments);
     g_string_free(file->build_id, true);
@@ -107,10 +113,11 @@ bool elf_file_has_section(const ElfFile *file, const char *name)
 
 Dwarf *elf_file_dwarf(ElfFile *file)
 {
-    if (!file->has_tried_dwarf)
-        file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (file->has_tried_dwarf)
+        return file->dwarf;
     file->has_tried_dwarf = true;
-    return file->dwarf;
+    file->unpacked = unpack_debug_sections(file->elf, &file->unpacked_memory);
+    return file->dwarf = dwarf_begin_elf(file->unpacked ? file->unpacked : file->elf, DWARF_C_READ, NULL);
 }
 
 bool elf_file_address(const ElfFile *file, uint64_t offset, uint64_t *address)

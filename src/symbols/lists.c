@@ -3,7 +3,7 @@
 /* "address type name", then for a module a tab and "[module]". The line is cut into strings in place. */
 static bool parse_kernel_line(Text line, Symbol *symbol)
 {
-    if (!text_take_hex(&line, &symbol->address) || text_length(line) < 4)
+    if (!text_take_hex(&line, &symbol->address) || text_length(line) < 4 || !is_blank(line.start[2]))
         return false;
     char type = line.start[1];
     line.start += 3;

@@ -1,5 +1,7 @@
 #include "symbols/table.h"
 
+#include "base/sort.h"
+
 #include <libiberty/demangle.h>
 
 /* How far the last symbol reaches if it has no size. It often marks the end of something. */
@@ -41,16 +43,25 @@ void symbol_table_add(SymbolTable *table, Symbol symbol)
     g_array_append_val(symbols, symbol);
 }
 
-static gint compare_addresses(gconstpointer a, gconstpointer b)
-{
-    const Symbol *first = a, *second = b;
-    return (first->address > second->address) - (first->address < second->address);
-}
-
+/* A kernel's table is in order but for its modules, which sort_keyed makes use of. */
 void symbol_table_finish(SymbolTable *table)
 {
-    if (table->is_out_of_order)
-        g_array_sort(table->symbols, compare_addresses);
+    g_auto(Bulk) order = {0};
+    g_auto(Bulk) scratch = {0};
+    guint count = table->symbols->len;
+    if (!table->is_out_of_order)
+        return;
+    g_autoptr(GArray) unsorted = table->symbols;
+    table->symbols = g_array_sized_new(false, false, sizeof(Symbol), count);
+    if (!bulk_reserve(&order, count * sizeof(Keyed), NULL))
+        return;
+    for (guint i = 0; i < count; i++)
+        ((Keyed *)order.data)[i] = (Keyed){g_array_index(unsorted, Symbol, i).address, i};
+    if (!sort_keyed(&order, count, &scratch, NULL))
+        return;
+    Symbol *sorted = (Symbol *)g_array_set_size(table->symbols, count)->data;
+    for (guint i = 0; i < count; i++)
+        sorted[i] = g_array_index(unsorted, Symbol, ((const Keyed *)order.data)[i].value);
 }
 
 size_t symbol_table_count(const SymbolTable *table)

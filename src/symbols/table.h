@@ -24,6 +24,7 @@ char *symbol_table_keep(SymbolTable *table, Text text);
 
 /* Its strings must outlive the table. */
 void symbol_table_add(SymbolTable *table, Symbol symbol);
+/* Without the memory to sort it, the table is left empty. */
 void symbol_table_finish(SymbolTable *table);
 
 size_t symbol_table_count(const SymbolTable *table);

@@ -62,7 +62,8 @@ void unwind_tables_free(UnwindTables *tables)
  * place of a register. */
 typedef struct {
     int64_t number;
-    uint8_t atom, base; /* base: the register of a DW_OP_bregx */
+    uint8_t atom,
+        base; /* base: the register of a DW_OP_bregx. `number` is added to it, or to the frame's address. */
     bool is_last;
     uint8_t target;
 } Operation;
@@ -83,7 +84,7 @@ static Operation operation_of(const Dwarf_Op *op)
     if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
         return (Operation){(int64_t)op->number, DW_OP_consts};
     if (op->atom != DW_OP_bregx && op->atom != DW_OP_regx)
-        return (Operation){(int64_t)op->number, op->atom};
+        return (Operation){op->atom == DW_OP_call_frame_cfa ? 0 : (int64_t)op->number, op->atom};
     return op->number < UNWIND_REGISTERS ? (Operation){(int64_t)op->number2, op->atom, (uint8_t)op->number}
                                          : (Operation){0};
 }
@@ -94,8 +95,13 @@ static void add_expression(UnwindRule *rule, const Dwarf_Op *ops, size_t count, 
         rule->is_outermost |= count > 0 || target == FRAME_ADDRESS;
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        rule->operations[rule->count++] = operation_of(&ops[i]);
+    for (size_t i = 0; i < count; i++) {
+        Operation op = operation_of(&ops[i]);
+        if (i && op.atom == DW_OP_plus_uconst && ops[i - 1].atom == DW_OP_call_frame_cfa)
+            rule->operations[rule->count - 1].number = op.number;
+        else
+            rule->operations[rule->count++] = op;
+    }
     rule->operations[rule->count - 1].is_last = true;
     rule->operations[rule->count - 1].target = target;
 }
@@ -175,9 +181,16 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 static inline bool evaluate(const UnwindState *state, const Operation **next, uint64_t frame_address,
                             uint64_t *value)
 {
+    const Operation *op = *next;
+    /* Nearly all are a register saved in the frame, or a frame that a register points near. */
+    if (G_LIKELY(op->is_last && op->atom == DW_OP_call_frame_cfa))
+        return read_word(state, frame_address + (uint64_t)(*next)++->number, value);
+    if (G_LIKELY(op->is_last && op->atom == DW_OP_bregx && op->target == FRAME_ADDRESS)) {
+        *value = state->registers[op->base] + (uint64_t)(*next)++->number;
+        return true;
+    }
     uint64_t operands[MAX_OPERANDS + 1] = {0}, *top = operands;
     bool ok = true;
-    const Operation *op;
     do {
         op = (*next)++;
         if (top == operands + MAX_OPERANDS)
@@ -185,7 +198,7 @@ static inline bool evaluate(const UnwindState *state, const Operation **next, ui
         else if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
             *++top = state->registers[op->base] + (uint64_t)op->number;
         else if (op->atom == DW_OP_call_frame_cfa || op->atom == DW_OP_consts)
-            *++top = op->atom == DW_OP_consts ? (uint64_t)op->number : frame_address;
+            *++top = (uint64_t)op->number + (op->atom == DW_OP_consts ? 0 : frame_address);
         else if (op->atom == DW_OP_plus_uconst)
             *top += (uint64_t)op->number;
         else if (op->atom == DW_OP_deref)
@@ -199,30 +212,34 @@ static inline bool evaluate(const UnwindState *state, const Operation **next, ui
     return ok && (!is_place || read_word(state, *top, value));
 }
 
-static bool follow_rule(const UnwindState *state, const UnwindRule *rule, uint64_t *registers)
+static bool follow_rule(UnwindState *state, const UnwindRule *rule)
 {
     const Architecture *architecture = state->architecture;
     const Operation *next = rule->operations;
-    uint64_t frame_address, value;
+    uint64_t frame_address, values[UNWIND_REGISTERS], restored = 0;
     if (rule->is_outermost || !evaluate(state, &next, 0, &frame_address))
         return false;
-    registers[architecture->stack_pointer] = frame_address;
     /* In an epilogue, a register that is restored already may seem to lie below the copied stack. */
-    while (next < rule->operations + rule->count) {
-        if (evaluate(state, &next, frame_address, &value))
-            registers[next[-1].target] = value;
-        else if (next[-1].target == rule->return_register)
+    for (uint64_t value; next < rule->operations + rule->count;) {
+        bool is_known = evaluate(state, &next, frame_address, &value);
+        if (!is_known && next[-1].target == rule->return_register)
             return false;
+        values[next[-1].target] = is_known ? value : 0;
+        restored |= (uint64_t)is_known << next[-1].target;
     }
-    registers[architecture->program_counter] = registers[rule->return_register];
+    state->registers[architecture->stack_pointer] = frame_address;
+    for (; restored; restored &= restored - 1)
+        state->registers[__builtin_ctzll(restored)] = values[__builtin_ctzll(restored)];
+    state->registers[architecture->program_counter] = state->registers[rule->return_register];
     return true;
 }
 
 /* A frame pointer leads to the caller's, and after that the return address. 32-bit Arm has no such rule. */
-static bool follow_frame_pointer(const UnwindState *state, uint64_t *registers)
+static bool follow_frame_pointer(UnwindState *state)
 {
     const Architecture *architecture = state->architecture;
-    uint64_t frame = registers[architecture->frame_pointer], word = architecture->word_size;
+    uint64_t *registers = state->registers, frame = registers[architecture->frame_pointer],
+             word = architecture->word_size;
     registers[architecture->stack_pointer] = frame + 2 * word;
     return architecture->address_mask & 1 &&
            read_word(state, frame, &registers[architecture->frame_pointer]) &&
@@ -232,18 +249,14 @@ static bool follow_frame_pointer(const UnwindState *state, uint64_t *registers)
 bool unwind_step(UnwindState *state, const UnwindRule *rule)
 {
     const Architecture *architecture = state->architecture;
-    uint64_t caller[UNWIND_REGISTERS];
-    memcpy(caller, state->registers, sizeof caller);
-    if (!(rule ? follow_rule(state, rule, caller) : follow_frame_pointer(state, caller)))
+    uint64_t old_stack = state->registers[architecture->stack_pointer];
+    if (!(rule ? follow_rule(state, rule) : follow_frame_pointer(state)))
         return false;
-    uint64_t stack = caller[architecture->stack_pointer],
-             old_stack = state->registers[architecture->stack_pointer];
-    caller[architecture->program_counter] &= architecture->address_mask;
+    uint64_t stack = state->registers[architecture->stack_pointer];
     /* Only a leaf can have no frame of its own, and only a signal can change stacks. */
     bool is_signal_frame = rule && rule->is_signal_frame;
     bool makes_progress =
         is_signal_frame || stack > old_stack || (stack == old_stack && state->is_interrupted);
-    memcpy(state->registers, caller, sizeof caller);
     state->is_interrupted = is_signal_frame;
-    return makes_progress && caller[architecture->program_counter];
+    return (state->registers[architecture->program_counter] &= architecture->address_mask) && makes_progress;
 }

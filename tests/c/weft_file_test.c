@@ -43,7 +43,7 @@ static void summaries_of_another_kind_are_rebuilt(void **state)
     assert_same(original, saved);
 }
 
-/* The fixture was written by the first release, and must never be written again. */
+/* The fixtures were written by the first release, and must never be written again. */
 static void format_version_1_opens_whole(void **state)
 {
     g_autoptr(Trace) saved = trace_open(FIXTURES "/known.v1.weft.xz", 2, NULL, NULL);
@@ -51,6 +51,12 @@ static void format_version_1_opens_whole(void **state)
     assert_non_null(saved);
     assert_query(saved, "select sum(dur) from sched where utid and dur >= 0", "988796423\n");
     assert_same(original, saved);
+
+    g_autoptr(Trace) profile = trace_open(FIXTURES "/profile.v1.weft.xz", 2, NULL, NULL);
+    assert_query(profile,
+                 "select count(*), sum(period) from perf_sample; select function, inlined, line, "
+                 "self_samples from report_lines limit 1",
+                 "376|1889447000\nheavy_work|spin|14|238\n");
 }
 
 static void a_cut_or_newer_file_is_refused(void **state)

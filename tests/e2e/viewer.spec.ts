@@ -1,33 +1,8 @@
-import { test as base, expect, type Page } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import { writeFileSync } from "node:fs";
-import { json, knownDat, overrunText, serve } from "./weft";
+import { boxOf, details, test, tracks } from "./viewer";
+import { json, knownDat, overrunText } from "./weft";
 
-/** Opens the viewer. Whatever the page logs as an error, or asks of another address, fails the test. */
-const test = base.extend<{ open: (...args: string[]) => Promise<{ stop: () => Promise<unknown> }> }>({
-  open: async ({ page }, use) => {
-    const complaints: string[] = [];
-    const servers: Awaited<ReturnType<typeof serve>>[] = [];
-    page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("console", (message) => {
-      if (message.type() === "error" && !message.text().startsWith("Failed to load resource"))
-        complaints.push(message.text());
-    });
-    page.on("request", (request) => {
-      if (!request.url().startsWith(servers[0].url)) complaints.push(request.url());
-    });
-    await use(async (...args) => {
-      servers.push(await serve(...args));
-      await page.goto(servers[0].url);
-      await expect(tracks(page)).toHaveAttribute("data-drawn", /\d/);
-      return servers[0];
-    });
-    for (const server of servers) await server.stop();
-    expect(complaints).toEqual([]);
-  },
-});
-
-const tracks = (page: Page) => page.getByLabel("Tracks", { exact: true });
-const details = (page: Page) => page.getByLabel("Details");
 const fact = (page: Page, name: string) => details(page).locator(`dt:text-is("${name}") + dd`).first();
 const eventRows = (page: Page) => page.getByRole("grid").getByRole("row");
 const label = (page: Page, name: string) =>
@@ -38,10 +13,6 @@ async function drawn(page: Page) {
     .split(" ")
     .map(Number);
   return { from, to, span: to - from };
-}
-
-async function boxOf(locator: ReturnType<typeof tracks>) {
-  return (await locator.boundingBox()) as { x: number; y: number; width: number; height: number };
 }
 
 /** On the page: a row, at a time from the trace's start. */

@@ -47,6 +47,29 @@ static char *usual_name(uint32_t type, uint64_t config)
                                         : g_strdup_printf("event %" PRIu32 "/0x%" PRIx64, type, config);
 }
 
+static uint8_t place_member(HeadLayout *layout, uint64_t is_there)
+{
+    return is_there ? (layout->size += 8) - 8 : NOT_THERE;
+}
+
+static HeadLayout lay_out(uint64_t members, bool is_trailer)
+{
+    HeadLayout layout = {0};
+    uint64_t of_sample = is_trailer ? 0 : members;
+    uint8_t first = place_member(&layout, of_sample & PERF_SAMPLE_IDENTIFIER);
+    layout.address = place_member(&layout, of_sample & PERF_SAMPLE_IP);
+    layout.task = place_member(&layout, members & PERF_SAMPLE_TID);
+    layout.time = place_member(&layout, members & PERF_SAMPLE_TIME);
+    place_member(&layout, of_sample & PERF_SAMPLE_ADDR);
+    layout.id = place_member(&layout, members & PERF_SAMPLE_ID);
+    place_member(&layout, members & PERF_SAMPLE_STREAM_ID);
+    layout.cpu = place_member(&layout, members & PERF_SAMPLE_CPU);
+    layout.period = place_member(&layout, of_sample & PERF_SAMPLE_PERIOD);
+    if (members & PERF_SAMPLE_IDENTIFIER)
+        layout.id = is_trailer ? place_member(&layout, true) : first;
+    return layout;
+}
+
 /* Members beyond an older, shorter struct read as zero. */
 static void add_attribute(PerfFile *file, Cursor fields, Cursor ids)
 {
@@ -64,7 +87,8 @@ static void add_attribute(PerfFile *file, Cursor fields, Cursor ids)
     /* Bit-fields start from the other end on a big-endian machine. */
     unsigned mirror = file->big_endian ? 63 : 0;
     added.fixed_period = flags >> (FLAG_FREQUENCY ^ mirror) & 1 ? 1 : MAX(period, 1);
-    added.has_trailers = flags >> (FLAG_SAMPLE_ID_ALL ^ mirror) & 1;
+    added.head = lay_out(added.sample_type, false);
+    added.trailer = lay_out(flags >> (FLAG_SAMPLE_ID_ALL ^ mirror) & 1 ? added.sample_type : 0, true);
     added.has_switches = flags >> (FLAG_CONTEXT_SWITCH ^ mirror) & 1;
     added.name = usual_name(added.type, added.config);
     if (file->attributes->len == MAX_ATTRIBUTES && !file->builder->error)
@@ -155,20 +179,20 @@ static void read_feature(PerfFile *file, uint64_t feature, Cursor data)
     }
 }
 
-void perf_file_learn(PerfFile *file, const Record *record)
+void perf_file_learn(PerfFile *file, Record record)
 {
-    Cursor body = record->body;
-    if (record->type == RECORD_ATTRIBUTE) {
+    Cursor body = record.body;
+    if (record.type == RECORD_ATTRIBUTE) {
         uint64_t size = cursor_unsigned(
             &(Cursor){{MIN(body.rest.start + 4, body.rest.end), body.rest.end}, body.big_endian}, 4);
         Cursor fields = cursor_part(&body, size ? size : PERF_ATTR_SIZE_VER0);
         add_attribute(file, fields, body);
-    } else if (record->type == RECORD_BUILD_ID) {
-        add_build_id(file, *record);
-    } else if (record->type == RECORD_FEATURE) {
+    } else if (record.type == RECORD_BUILD_ID) {
+        add_build_id(file, record);
+    } else if (record.type == RECORD_FEATURE) {
         uint64_t feature = cursor_u64(&body);
         read_feature(file, feature, body);
-    } else if (record->type == RECORD_EVENT_UPDATE && cursor_u64(&body) == UPDATE_OF_NAME) {
+    } else if (record.type == RECORD_EVENT_UPDATE && cursor_u64(&body) == UPDATE_OF_NAME) {
         uint32_t index = map_get(&file->by_id, cursor_u64(&body));
         if (index != NONE)
             replace_string(&perf_attribute(file, index)->name, cursor_string(&body));

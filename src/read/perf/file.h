@@ -30,11 +30,18 @@ typedef struct {
     Cursor body;
 } Record;
 
+/* Where the members of a sample's head, or of another record's trailer, lie in it. */
+typedef struct {
+    uint8_t size, id, address, task, time, cpu, period;
+} HeadLayout;
+
+#define NOT_THERE UINT8_MAX
+
 /* One event, as perf_event_attr describes it. */
 typedef struct {
     uint32_t type;
     uint64_t config, fixed_period, sample_type, read_format, branch_sample_type, user_registers;
-    bool has_trailers; /* sample_id_all */
+    HeadLayout head, trailer;
     bool has_switches;
     char *name;
     uint32_t profile; /* NONE until it is known */
@@ -65,26 +72,39 @@ bool perf_file_open(PerfFile *file, Builder *builder, GError **error);
 void perf_file_clear(PerfFile *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PerfFile, perf_file_clear)
 
-/* Takes in a record that describes the file, and passes over any other. */
-void perf_file_learn(PerfFile *file, const Record *record);
+static inline bool describes_file(uint32_t type)
+{
+    return type == RECORD_ATTRIBUTE || type == RECORD_BUILD_ID || type == RECORD_FEATURE ||
+           type == RECORD_EVENT_UPDATE;
+}
+
+/* Takes in such a record. */
+void perf_file_learn(PerfFile *file, Record record);
 
 static inline Attribute *perf_attribute(const PerfFile *file, uint32_t index)
 {
     return &g_array_index(file->attributes, Attribute, index);
 }
 
-/* The header of the record that `bytes` start with, whose size may be more than theirs. */
-static inline Record record_at(const PerfFile *file, Text bytes, size_t *size)
+/* Reads the record that `bytes` start with, and gives its size. If that is more than theirs, or less than a
+ * header, its body is empty and overrun. Member by member, since a whole copy would wait for its own parts.
+ */
+ALWAYS_INLINE size_t record_read(const PerfFile *file, Text bytes, Record *record)
 {
-    Cursor cursor = {bytes, file->big_endian, false};
-    Record record = {.type = cursor_u32(&cursor)};
-    record.misc = cursor_u16(&cursor);
-    *size = cursor_u16(&cursor);
+    bool has_header = text_length(bytes) >= RECORD_HEADER_SIZE, big_endian = file->big_endian;
+    const char *header = has_header ? bytes.start : (const char[RECORD_HEADER_SIZE]){0};
+    size_t size = load_unsigned(header + 6, 2, big_endian);
+    record->type = (uint32_t)load_unsigned(header, 4, big_endian);
+    record->misc = (uint16_t)load_unsigned(header + 4, 2, big_endian);
     /* simpleperf's own records have the rest of their size in `misc`. */
-    if (record.type >> 15 == 1)
-        *size |= (size_t)record.misc << 16;
-    record.body = cursor_part(&cursor, *size - RECORD_HEADER_SIZE);
-    return record;
+    if (G_UNLIKELY(record->type >> 15 == 1))
+        size |= (size_t)record->misc << 16;
+    bool is_whole = size >= RECORD_HEADER_SIZE && size <= text_length(bytes);
+    record->body.rest.start = bytes.start + (is_whole ? RECORD_HEADER_SIZE : 0);
+    record->body.rest.end = bytes.start + (is_whole ? size : 0);
+    record->body.big_endian = big_endian;
+    record->body.overrun = !is_whole;
+    return size;
 }
 
 /* A 32-bit size, and text that is padded with NULs. */

@@ -1,5 +1,6 @@
 #include "read/perf/kernel_symbols.h"
 
+#include "base/cursor.h"
 #include "read/open.h"
 #include "symbols/lists.h"
 #include "symbols/locate.h"
@@ -32,16 +33,15 @@ static bool lies_at(const SymbolTable *table, const char *name, uint64_t address
 }
 
 /* Takes over `table`. */
-static bool adopt(const Modules *modules, SymbolTable *table, KernelSymbols *found)
+static bool adopt(const RecordedKernel *kernel, SymbolTable *table, KernelSymbols *found)
 {
     if (!table || !symbol_table_count(table)) {
         symbol_table_free(table);
         return false;
     }
-    const Symbol *anchor = modules->kernel_anchor && modules->kernel->offset
-                               ? symbol_table_named(table, modules->kernel_anchor)
-                               : NULL;
-    *found = (KernelSymbols){table, anchor ? anchor->address - modules->kernel->offset : 0};
+    const Symbol *anchor =
+        kernel->anchor && kernel->anchor_address ? symbol_table_named(table, kernel->anchor) : NULL;
+    *found = (KernelSymbols){table, anchor ? anchor->address - kernel->anchor_address : 0};
     return true;
 }
 
@@ -51,13 +51,12 @@ static SymbolTable *load_if_there(const char *path)
 }
 
 /* A copy has no build id, so its kernel must start and end where the recorded one did. */
-static SymbolTable *load_matching(const Module *kernel, const char *anchor, const char *folder,
-                                  const char *name)
+static SymbolTable *load_matching(const RecordedKernel *kernel, const char *folder, const char *name)
 {
     g_autofree char *path = folder ? g_build_filename(folder, name, NULL) : NULL;
     g_autoptr(SymbolTable) table = load_if_there(path);
-    uint64_t end = kernel->start + kernel->size;
-    return table && lies_at(table, anchor, kernel->offset) &&
+    uint64_t end = kernel->end;
+    return table && lies_at(table, kernel->anchor, kernel->anchor_address) &&
                    (lies_at(table, "_etext", end) || lies_at(table, "_edata", end))
                ? g_steal_pointer(&table)
                : NULL;
@@ -81,34 +80,73 @@ static bool is_running_kernel(const char *build_id)
     return is_same_build(build_id, running->str);
 }
 
-bool find_kernel_symbols(const Modules *modules, KernelSymbols *found, GError **error)
+static bool find(const SymbolSearch *search, const RecordedKernel *kernel, KernelSymbols *found,
+                 GError **error)
 {
     static const char *const names[] = {"kallsyms", "kallsyms.zst", "kallsyms.gz", "kallsyms.xz"};
-    const SymbolSearch *search = modules->search;
-    *found = (KernelSymbols){0};
+
     if (search->kallsyms) {
         SymbolTable *table = load(search->kallsyms, error);
         bool is_read = table,
              ok =
-                 adopt(modules, table, found) ||
+                 adopt(kernel, table, found) ||
                  (is_read &&
                   fail(error, "it has no symbols; without root, every address in /proc/kallsyms reads as 0"));
         if (!ok)
             g_prefix_error(error, "--kallsyms %s: ", search->kallsyms);
         return ok;
     }
-    const char *build_id = module_build_id(modules, modules->kernel);
+    const char *build_id = kernel->build_id;
     g_autofree char *cached = path_in_build_id_cache(build_id, "kallsyms");
-    if (adopt(modules, load_if_there(cached), found) ||
-        adopt(modules, load_matching(modules->kernel, modules->kernel_anchor, search->symfs, "proc/kallsyms"),
-              found))
+    if (adopt(kernel, load_if_there(cached), found) ||
+        adopt(kernel, load_matching(kernel, search->symfs, "proc/kallsyms"), found))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (adopt(modules,
-                  load_matching(modules->kernel, modules->kernel_anchor, search->trace_folder, names[i]),
-                  found))
+        if (adopt(kernel, load_matching(kernel, search->trace_folder, names[i]), found))
             return true;
-    if (*build_id ? is_running_kernel(build_id) : perf_file_is_local(modules->file))
-        adopt(modules, load(RUNNING_KALLSYMS, NULL), found);
+    if (*build_id ? is_running_kernel(build_id) : kernel->is_local)
+        adopt(kernel, load(RUNNING_KALLSYMS, NULL), found);
     return true;
+}
+
+struct KernelSearch {
+    const SymbolSearch *places;
+    RecordedKernel kernel;
+    GThread *thread;
+    KernelSymbols found;
+    GError *error;
+};
+
+static void *run(void *context)
+{
+    KernelSearch *search = context;
+    find(search->places, &search->kernel, &search->found, &search->error);
+    return NULL;
+}
+
+KernelSearch *kernel_search_start(const SymbolSearch *search, RecordedKernel kernel, bool with_thread)
+{
+    KernelSearch *started = g_memdup2(&(KernelSearch){search, kernel}, sizeof *started);
+    started->thread = with_thread ? g_thread_try_new("weft-kallsyms", run, started, NULL) : NULL;
+    return started;
+}
+
+const KernelSymbols *kernel_search_finish(KernelSearch *search, GError **error)
+{
+    if (search->thread)
+        g_thread_join(g_steal_pointer(&search->thread));
+    else
+        run(search);
+    return !search->error || fail(error, "%s", search->error->message) ? &search->found : NULL;
+}
+
+void kernel_search_free(KernelSearch *search)
+{
+    if (search->thread)
+        g_thread_join(search->thread);
+    symbol_table_free(search->found.table);
+    g_clear_error(&search->error);
+    g_free(search->kernel.build_id);
+    g_free(search->kernel.anchor);
+    g_free(search);
 }

@@ -39,6 +39,7 @@ void modules_clear(Modules *modules)
     g_hash_table_unref(modules->by_name);
     g_ptr_array_unref(modules->all);
     g_free(modules->kernel_anchor);
+    g_clear_pointer(&modules->kernel_search, kernel_search_free);
     symbol_table_free(modules->kernel_extras);
 }
 
@@ -72,8 +73,21 @@ void module_locate(const Modules *modules, Module *module)
     module->debug = module->file ? locate_debug_file(modules->search, module->file) : NULL;
 }
 
-uint32_t module_add_frame(Builder *builder, Module *module, uint64_t address)
+static void start_kernel_search(Modules *modules)
 {
+    const Module *kernel = modules->kernel;
+    RecordedKernel recorded = {g_strdup(module_build_id(modules, kernel)), g_strdup(modules->kernel_anchor),
+                               kernel->offset, kernel->start + kernel->size,
+                               perf_file_is_local(modules->file)};
+    modules->kernel_search =
+        kernel_search_start(modules->search, recorded, modules->file->builder->trace->jobs > 1);
+}
+
+uint32_t module_add_frame(Modules *modules, Module *module, uint64_t address)
+{
+    Builder *builder = modules->file->builder;
+    if (is_of_kernel(module) && !modules->kernel_search)
+        start_kernel_search(modules);
     uint32_t frame = builder_add_frame(builder, 0, address);
     builder_remember(builder, &module->frames, address, frame);
     g_array_append_val(module->frame_list, frame);

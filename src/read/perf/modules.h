@@ -3,7 +3,7 @@
 #pragma once
 
 #include "read/perf/file.h"
-#include "symbols/search.h"
+#include "read/perf/kernel_symbols.h"
 #include "symbols/unwind.h"
 
 typedef enum {
@@ -32,8 +32,9 @@ typedef struct {
     GPtrArray *all;
     GHashTable *by_name;
     Module *kernel, *nowhere;
-    char *kernel_anchor;        /* the symbol that lies at kernel->offset, or NULL */
-    SymbolTable *kernel_extras; /* BPF programs and the like */
+    char *kernel_anchor;         /* the symbol that lies at kernel->offset, or NULL */
+    SymbolTable *kernel_extras;  /* BPF programs and the like */
+    KernelSearch *kernel_search; /* from the first frame in the kernel on */
 } Modules;
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -45,6 +46,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Modules, modules_clear)
 /* Finds it, or adds it with no mapping. */
 Module *modules_get(Modules *modules, ModuleKind kind, Text path, const char *build_id);
 
+static inline bool is_of_kernel(const Module *module)
+{
+    return module->kind == MODULE_KERNEL || module->kind == MODULE_KERNEL_PART;
+}
+
 /* Empty if the recording has none. */
 const char *module_build_id(const Modules *modules, const Module *module);
 
@@ -52,10 +58,10 @@ const char *module_build_id(const Modules *modules, const Module *module);
 void module_locate(const Modules *modules, Module *module);
 void module_close_files(Module *module);
 
-uint32_t module_add_frame(Builder *builder, Module *module, uint64_t address);
+uint32_t module_add_frame(Modules *modules, Module *module, uint64_t address);
 
-static inline uint32_t module_frame(Builder *builder, Module *module, uint64_t address)
+static inline uint32_t module_frame(Modules *modules, Module *module, uint64_t address)
 {
     uint32_t frame = map_get(&module->frames, address);
-    return frame != NONE ? frame : module_add_frame(builder, module, address);
+    return frame != NONE ? frame : module_add_frame(modules, module, address);
 }

@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 #include "model/profiles.h"
-#include "read/perf/kernel_symbols.h"
+
 #include "symbols/lists.h"
 #include "symbols/source_lines.h"
 
@@ -30,13 +30,8 @@ typedef struct {
     Modules *modules;
     Trace *trace;
     GArray *namings;
-    bool has_kernel_frames;
-} Job;
 
-static bool is_of_kernel(const Module *module)
-{
-    return module->kind == MODULE_KERNEL || module->kind == MODULE_KERNEL_PART;
-}
+} Job;
 
 static const char *readable_name(Naming *naming, const char *name)
 {
@@ -164,16 +159,18 @@ static const Symbol *find_in_kernel(const Job *job, const KernelSymbols *symbols
 
 static bool name_kernel(const Job *job, GError **error)
 {
-    KernelSymbols symbols = {0};
-    if (job->has_kernel_frames && !find_kernel_symbols(job->modules, &symbols, error))
+    if (!job->modules->kernel_search)
+        return true;
+    const KernelSymbols *symbols = kernel_search_finish(job->modules->kernel_search, error);
+    if (!symbols)
         return false;
     symbol_table_finish(job->modules->kernel_extras);
     for (guint n = 0; n < job->namings->len; n++) {
         Naming *naming = &g_array_index(job->namings, Naming, n);
         for (guint i = 0; is_of_kernel(naming->module) && i < naming->module->frame_list->len; i++)
-            add_found(naming, find_in_kernel(job, &symbols, naming->module, *address_of(job, naming, i)));
+            add_found(naming, find_in_kernel(job, symbols, naming->module, *address_of(job, naming, i)));
     }
-    symbol_table_free(symbols.table);
+
     return true;
 }
 
@@ -281,7 +278,7 @@ bool name_frames(Modules *modules, GError **error)
 {
     Builder *builder = modules->file->builder;
     g_autoptr(GArray) namings = g_array_new(false, false, sizeof(Naming));
-    Job job = {modules, builder->trace, namings, false};
+    Job job = {modules, builder->trace, namings};
     g_array_set_clear_func(namings, clear_naming);
     for (guint i = 0; i < modules->all->len; i++) {
         Module *module = modules->all->pdata[i];
@@ -291,7 +288,6 @@ bool name_frames(Modules *modules, GError **error)
                          g_array_new(false, false, sizeof(SourceLine)), g_string_chunk_new(4096),
                          g_hash_table_new(NULL, NULL)};
         g_array_append_val(namings, naming);
-        job.has_kernel_frames |= is_of_kernel(module);
     }
     g_array_sort(namings, compare_sizes);
     if (!builder_check(builder, error) ||

@@ -12,6 +12,9 @@
 
 #define MISC_LOST_BY_FILTER 0x8000
 #define KSYMBOL_REMOVED 1
+#define LOOK_AHEAD 24
+#define CACHE_LINE 64
+#define MOST_FETCHED_AHEAD 512
 
 typedef struct {
     Builder *builder;
@@ -48,8 +51,9 @@ static bool has_stacks(const Attribute *attribute)
 }
 
 /* Two events of one name stay apart. */
-static uint16_t profile_of(Reader *reader, Attribute *attribute)
+static inline uint16_t profile_of(Reader *reader, uint32_t index)
 {
+    Attribute *attribute = perf_attribute(reader->file, index);
     Builder *builder = reader->builder;
     for (unsigned copy = 1; attribute->profile == NONE; copy++) {
         g_autofree char *name =
@@ -73,7 +77,7 @@ static void start(Reader *reader)
         Attribute *attribute = perf_attribute(reader->file, i);
         reader->has_own_switches |= attribute->has_switches && !reader->tracepoints_tell_switches;
         if (!is_raw_event(reader, attribute))
-            profile_of(reader, attribute);
+            profile_of(reader, i);
     }
 }
 
@@ -82,37 +86,41 @@ static void add_counted(Reader *reader, Sample *sample, uint32_t stack)
 {
     for (uint64_t id, value; sample_take_count(sample, &id, &value);) {
         uint32_t index = map_get(&reader->file->by_id, id);
-        Attribute *attribute = index == NONE ? sample->attribute : perf_attribute(reader->file, index);
+
         uint64_t last = GPOINTER_TO_SIZE(g_hash_table_lookup(reader->last_counts, GSIZE_TO_POINTER(id)));
         g_hash_table_insert(reader->last_counts, GSIZE_TO_POINTER(id), GSIZE_TO_POINTER(value));
         if (value > last)
-            kernel_sample(reader->kernel, &sample->at, profile_of(reader, attribute), value - last, stack);
+            kernel_sample(reader->kernel, &sample->head.at,
+                          profile_of(reader, index == NONE ? sample->head.attribute : index), value - last,
+                          stack);
     }
 }
 
-static void add_sample(Reader *reader, Record *record, Sample *sample)
+/* Gives its stack, or NONE. */
+static uint32_t add_sample(Reader *reader, Record *record, const Head *head)
 {
-    if (!sample_read_rest(&record->body, sample)) {
+    Sample sample;
+    if (!sample_read_rest(reader->file, &record->body, head, &sample)) {
         builder_problem(reader->builder, PROBLEM_DAMAGED_RECORDS, 1);
-        return;
+        return NONE;
     }
-    if (is_raw_event(reader, sample->attribute)) {
-        tracepoints_add(reader->tracepoints, sample);
-        if (!has_stacks(sample->attribute))
-            return;
+    if (is_raw_event(reader, sample.attribute)) {
+        tracepoints_add(reader->tracepoints, &sample);
+        if (!has_stacks(sample.attribute))
+            return NONE;
     }
     Text rest = record->body.rest;
-    if (reader->file->stack_nodes && text_is_empty(sample->chain.rest) && text_length(rest) >= 8) {
-        expand_stored_chain(reader->file, (uint32_t)sample->at.pid, load_unsigned(rest.end - 8, 8, false),
+    if (reader->file->stack_nodes && text_is_empty(sample.chain.rest) && text_length(rest) >= 8) {
+        expand_stored_chain(reader->file, (uint32_t)head->at.pid, load_unsigned(rest.end - 8, 8, false),
                             reader->stored_chain);
-        sample->chain.rest = text_sized(reader->stored_chain->str, reader->stored_chain->len);
+        sample.chain.rest = text_sized(reader->stored_chain->str, reader->stored_chain->len);
     }
-    uint32_t stack = stack_of_sample(reader->stacks, sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-    if (text_is_empty(sample->counts.rest))
-        kernel_sample(reader->kernel, &sample->at, profile_of(reader, sample->attribute), sample->period,
-                      stack);
+    uint32_t stack = stack_of_sample(reader->stacks, &sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+    if (text_is_empty(sample.counts.rest))
+        kernel_sample(reader->kernel, &head->at, profile_of(reader, head->attribute), head->period, stack);
     else
-        add_counted(reader, sample, stack);
+        add_counted(reader, &sample, stack);
+    return stack;
 }
 
 static void apply_name(Reader *reader, Record *record, Moment at)
@@ -166,33 +174,24 @@ static void add_kernel_symbol(SymbolTable *table, Cursor body)
     symbol_table_add(table, symbol);
 }
 
-static bool apply(void *context, Record *record, GError **error)
+static void apply_other(Reader *reader, Record *record, Moment at)
 {
-    Reader *reader = context;
-    Sample sample;
-    if (!reader->has_started)
-        start(reader);
-    if (!sample_read_head(reader->file, record, &sample))
-        return true;
     switch (record->type) {
-    case PERF_RECORD_SAMPLE:
-        add_sample(reader, record, &sample);
-        break;
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
         spaces_map(reader->spaces, *record);
         break;
     case PERF_RECORD_COMM:
-        apply_name(reader, record, sample.at);
+        apply_name(reader, record, at);
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        apply_fork_or_exit(reader, record, sample.at);
+        apply_fork_or_exit(reader, record, at);
         break;
     case PERF_RECORD_LOST:
         cursor_u64(&record->body);
         reader->lost_records += cursor_u64(&record->body);
-        kernel_loss(reader->kernel, &sample.at);
+        kernel_loss(reader->kernel, &at);
         break;
     case PERF_RECORD_LOST_SAMPLES:
         reader->lost_samples += record->misc & MISC_LOST_BY_FILTER ? 0 : cursor_u64(&record->body);
@@ -201,7 +200,49 @@ static bool apply(void *context, Record *record, GError **error)
         add_kernel_symbol(reader->spaces->modules->kernel_extras, record->body);
         break;
     default:
-        apply_switch(reader, record, &sample.at);
+        apply_switch(reader, record, &at);
+    }
+}
+
+/* Gives a sample's stack, or NONE. */
+static uint32_t apply_record(Reader *reader, const Entry *entry)
+{
+    Head head;
+    Record record;
+    record_read(reader->file, text_sized(entry->bytes, entry->size), &record);
+    if (!record_read_head(reader->file, &record, &head))
+        return NONE;
+    if (record.type == PERF_RECORD_SAMPLE)
+        return add_sample(reader, &record, &head);
+    apply_other(reader, &record, head.at);
+    return NONE;
+}
+
+/* Most samples have a stack that has been seen, and their records are not looked at again. */
+static bool apply(void *context, const Keyed *entries, size_t count, GError **error)
+{
+    Reader *reader = context;
+    if (!reader->has_started)
+        start(reader);
+    for (size_t i = 0; i < count && !reader->builder->error; i++) {
+        const Entry *entry = entry_at(entries, i);
+        const Entry *later = entry_at(entries, MIN(i + 2 * (size_t)LOOK_AHEAD, count - 1));
+        __builtin_prefetch(later);
+        __builtin_prefetch(&later->stack_hash);
+        expect_stack(reader->stacks, entry_at(entries, MIN(i + LOOK_AHEAD, count - 1))->stack_hash);
+        const Entry *soon = entry_at(entries, MIN(i + LOOK_AHEAD / 2, count - 1));
+        if (!may_remember_stack(reader->stacks, soon->stack_hash))
+            for (size_t offset = 0; offset < MIN(soon->size, MOST_FETCHED_AHEAD); offset += CACHE_LINE)
+                __builtin_prefetch(soon->bytes + offset);
+        uint32_t unkept = NONE;
+        uint32_t *stack = entry->stack_hash
+                              ? remembered_stack(reader->stacks, entry->stack_hash, entry->head.at.pid)
+                              : &unkept;
+        if (*stack == NONE)
+            *stack = apply_record(reader, entry);
+        else
+            kernel_sample(reader->kernel, &entry->head.at, profile_of(reader, entry->head.attribute),
+                          entry->head.period, *stack);
     }
     return builder_check(reader->builder, error);
 }

@@ -1,10 +1,6 @@
 #include "read/perf/sample.h"
 
-#define TRAILER_MEMBERS                                                                                      \
-    (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |         \
-     PERF_SAMPLE_IDENTIFIER)
-#define BEFORE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
-#define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
+#define BEYOND_CHAIN (PERF_SAMPLE_READ | PERF_SAMPLE_RAW | PERF_SAMPLE_STACK_USER)
 #define TIME_MEMBERS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /* Newer than some systems' headers. */
@@ -23,55 +19,80 @@ static inline uint64_t take_if(Cursor *cursor, uint64_t is_there)
     return is_there ? cursor_u64(cursor) : 0;
 }
 
-/* All events of a file have their id in one place. perf's made-up records have id 0, and the first's layout.
- */
-static inline Attribute *attribute_of(const PerfFile *file, const Record *record)
+ALWAYS_INLINE uint64_t member_at(const char *start, unsigned offset, size_t size, bool big_endian,
+                                 uint64_t otherwise)
 {
-    Attribute *first = perf_attribute(file, 0);
-    uint64_t members = first->sample_type;
-    bool is_sample = record->type == PERF_RECORD_SAMPLE, is_fixed = members & PERF_SAMPLE_IDENTIFIER;
-    if (file->attributes->len == 1 || !(is_fixed || members & PERF_SAMPLE_ID) ||
-        !(is_sample || first->has_trailers))
-        return first;
-    Cursor body = record->body;
-    cursor_bytes(&body,
-                 is_sample ? (is_fixed ? 0 : size_of_words(members & BEFORE_ID))
-                           : text_length(body.rest) - 8 - (is_fixed ? 0 : size_of_words(members & AFTER_ID)));
-    uint64_t id = cursor_u64(&body);
-    uint32_t index = map_get(&file->by_id, id);
-    return index != NONE ? perf_attribute(file, index) : is_sample && id ? NULL : first;
+    return offset < NOT_THERE ? load_unsigned(start + offset, size, big_endian) : otherwise;
 }
 
-bool sample_read_head(const PerfFile *file, Record *record, Sample *sample)
+/* NULL if the record is too short for it. */
+ALWAYS_INLINE const char *start_of(const HeadLayout *layout, Text body, bool is_sample)
 {
-    const Attribute *attribute = sample->attribute =
-        file->attributes->len ? attribute_of(file, record) : NULL;
-    if (!attribute)
+    return layout->size > text_length(body) ? NULL : is_sample ? body.start : body.end - layout->size;
+}
+
+/* All events of a file have their id in one place. perf's made-up records have id 0, and the first's layout.
+ */
+ALWAYS_INLINE uint32_t attribute_of(const PerfFile *file, Text body, bool is_sample)
+{
+    if (file->attributes->len <= 1)
+        return file->attributes->len - 1;
+    const HeadLayout *layout = is_sample ? &perf_attribute(file, 0)->head : &perf_attribute(file, 0)->trailer;
+    size_t from_end = (size_t)layout->size - layout->id;
+    if (layout->id == NOT_THERE || (is_sample ? layout->id + 8U : from_end) > text_length(body))
+        return 0;
+    uint64_t id =
+        load_unsigned(is_sample ? body.start + layout->id : body.end - from_end, 8, file->big_endian);
+    uint32_t index = map_get(&file->by_id, id);
+    return index != NONE || (is_sample && id) ? index : 0;
+}
+
+ALWAYS_INLINE bool read_head(const PerfFile *file, Record *record, Head *head, bool is_sample,
+                             bool big_endian)
+{
+    Text *body = &record->body.rest;
+    if ((head->attribute = attribute_of(file, *body, is_sample)) == NONE)
         return false;
+    const Attribute *attribute = perf_attribute(file, head->attribute);
+    const HeadLayout layout = is_sample ? attribute->head : attribute->trailer;
+    const char *start = start_of(&layout, *body, is_sample);
+    if (!start)
+        return false;
+    *body = is_sample ? (Text){start + layout.size, body->end} : (Text){body->start, start};
+    uint64_t time = member_at(start, layout.time, 8, big_endian, 0),
+             cpu = member_at(start, layout.cpu, 4, big_endian, NO_CPU);
+    int32_t tid = (int32_t)member_at(start, layout.task + 4U, 4, big_endian, UINT32_MAX);
+    head->at.time = time && time < MAX_TIME ? (int64_t)time : UNTIMED;
+    head->at.pid = (int32_t)member_at(start, layout.task, 4, big_endian, UINT32_MAX);
+    head->at.tid = MAX(tid, -1);
+    head->at.cpu = cpu < MAX_CPUS ? (uint16_t)cpu : NO_CPU;
+    head->address = member_at(start, layout.address, 8, big_endian, 0);
+    head->period = member_at(start, layout.period, 8, big_endian, attribute->fixed_period);
+    return time < MAX_TIME || !is_sample;
+}
+
+inline bool record_read_head(const PerfFile *file, Record *record, Head *head)
+{
     bool is_sample = record->type == PERF_RECORD_SAMPLE;
-    uint64_t members = attribute->sample_type & (is_sample                 ? UINT64_MAX
-                                                 : attribute->has_trailers ? TRAILER_MEMBERS
-                                                                           : 0);
-    Cursor cursor = record->body;
-    if (is_sample)
-        take_if(&cursor, members & PERF_SAMPLE_IDENTIFIER);
-    else
-        record->body = cursor_part(&cursor, text_length(cursor.rest) - size_of_words(members));
-    sample->address = take_if(&cursor, members & PERF_SAMPLE_IP);
-    sample->at.pid = members & PERF_SAMPLE_TID ? (int32_t)cursor_u32(&cursor) : -1;
-    sample->at.tid = members & PERF_SAMPLE_TID ? (int32_t)cursor_u32(&cursor) : -1;
-    uint64_t time = take_if(&cursor, members & PERF_SAMPLE_TIME);
-    cursor_bytes(&cursor,
-                 size_of_words(members & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
-    uint32_t cpu = members & PERF_SAMPLE_CPU ? cursor_u32(&cursor) : NONE;
-    cursor_bytes(&cursor, members & PERF_SAMPLE_CPU ? 4 : 0);
-    sample->period = members & PERF_SAMPLE_PERIOD ? cursor_u64(&cursor) : attribute->fixed_period;
-    sample->at.tid = MAX(sample->at.tid, -1);
-    sample->at.cpu = cpu < MAX_CPUS ? (uint16_t)cpu : NO_CPU;
-    sample->at.time = time && time < MAX_TIME ? (int64_t)time : UNTIMED;
-    if (is_sample)
-        record->body = cursor;
-    return !cursor.overrun && (time < MAX_TIME || !is_sample);
+    return G_LIKELY(is_sample && !file->big_endian)
+               ? read_head(file, record, head, true, false)
+               : read_head(file, record, head, is_sample, file->big_endian);
+}
+
+inline uint64_t sample_stack_hash(const PerfFile *file, const Record *record, const Head *head)
+{
+    uint64_t members = perf_attribute(file, head->attribute)->sample_type;
+    if (record->type != PERF_RECORD_SAMPLE || members & BEYOND_CHAIN || file->stack_nodes)
+        return 0;
+    size_t words = text_length(record->body.rest) / 8;
+    if (members & PERF_SAMPLE_CALLCHAIN) {
+        uint64_t depth = words ? load_unsigned(record->body.rest.start, 8, file->big_endian) : 0;
+        if (depth >= words)
+            return 0;
+        words = depth + 1;
+    }
+    return text_hash(text_sized(record->body.rest.start, members & PERF_SAMPLE_CALLCHAIN ? words * 8 : 0)) ^
+           spread_bits(head->address * 8 + (record->misc & PERF_RECORD_MISC_CPUMODE_MASK));
 }
 
 static inline Cursor take_array(Cursor *body, uint64_t count, size_t item_size)
@@ -100,9 +121,10 @@ bool sample_take_count(Sample *sample, uint64_t *id, uint64_t *value)
     return !sample->counts.overrun;
 }
 
-bool sample_read_rest(Cursor *body, Sample *sample)
+bool sample_read_rest(const PerfFile *file, Cursor *body, const Head *head, Sample *sample)
 {
-    const Attribute *attribute = sample->attribute;
+    const Attribute *attribute = sample->attribute = perf_attribute(file, head->attribute);
+    sample->head = *head;
     uint64_t members = attribute->sample_type;
     sample->counts =
         members & PERF_SAMPLE_READ ? take_counts(body, attribute->read_format) : cursor_part(body, 0);

@@ -5,9 +5,14 @@
 #include "read/perf/file.h"
 
 typedef struct {
-    Attribute *attribute;
     Moment at;
-    uint64_t address, period;
+    uint64_t address, period; /* of a sample */
+    uint32_t attribute;
+} Head;
+
+typedef struct {
+    Head head;
+    const Attribute *attribute;
     /* Empty if the sample has none. */
     Cursor counts;    /* PERF_SAMPLE_READ */
     Cursor chain;     /* 64-bit addresses, the innermost first, and marks of their context */
@@ -17,11 +22,17 @@ typedef struct {
     unsigned word_size; /* of user space, if there are registers */
 } Sample;
 
-/* Fills `attribute` and `at`, and of a sample `address` and `period`. What is left of the record's body is
- * the rest of a sample, or another record without its trailer. False if it is damaged. */
-bool sample_read_head(const PerfFile *file, Record *record, Sample *sample);
+/* What is left of the record's body is the rest of a sample, or another record without its trailer. False if
+ * it is damaged. */
+bool record_read_head(const PerfFile *file, Record *record, Head *head);
 
-bool sample_read_rest(Cursor *body, Sample *sample);
+/* These take a record whose head has been read. */
+
+/* For a sample that is no more than its head and a call chain: a hash of all in it that its stack depends on.
+ * Otherwise 0. */
+uint64_t sample_stack_hash(const PerfFile *file, const Record *record, const Head *head);
+
+bool sample_read_rest(const PerfFile *file, Cursor *body, const Head *head, Sample *sample);
 
 /* For a sample with `counts`: the next counter of the group. False at the end. */
 bool sample_take_count(Sample *sample, uint64_t *id, uint64_t *value);

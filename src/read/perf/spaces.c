@@ -4,10 +4,9 @@
 /* simpleperf's mark on a mapping whose symbols have the addresses of the process. */
 #define PROTECTION_GENERATED 0x4000
 
-static void free_space(void *space)
+static void clear_space(void *space)
 {
     g_array_unref(((Space *)space)->mappings);
-    g_free(space);
 }
 
 static GArray *no_mappings(void)
@@ -17,26 +16,30 @@ static GArray *no_mappings(void)
 
 void spaces_init(Spaces *spaces, Modules *modules)
 {
-    *spaces = (Spaces){modules, g_hash_table_new_full(NULL, NULL, NULL, free_space), {no_mappings()}};
+    *spaces = (Spaces){modules, g_array_new(false, false, sizeof(Space)), .kernel = {no_mappings()}};
+    g_array_set_clear_func(spaces->of_processes, clear_space);
 }
 
 void spaces_clear(Spaces *spaces)
 {
-    g_hash_table_unref(spaces->by_pid);
+    g_array_unref(spaces->of_processes);
+    map_free(&spaces->by_pid);
     g_array_unref(spaces->kernel.mappings);
 }
 
-static Space *put_space(Spaces *spaces, int32_t pid, Space space)
+Space *spaces_add(Spaces *spaces, int32_t pid)
 {
-    Space *added = g_memdup2(&space, sizeof space);
-    g_hash_table_insert(spaces->by_pid, GINT_TO_POINTER(pid), added);
-    return added;
+    guint index = spaces->of_processes->len;
+    builder_remember(spaces->modules->file->builder, &spaces->by_pid, (uint32_t)pid, index);
+    return &g_array_index(g_array_append_vals(spaces->of_processes, &(Space){no_mappings()}, 1), Space,
+                          index);
 }
 
-Space *space_of(Spaces *spaces, int32_t pid)
+static void put_space(Spaces *spaces, int32_t pid, Space replacement)
 {
-    Space *space = g_hash_table_lookup(spaces->by_pid, GINT_TO_POINTER(pid));
-    return space ? space : put_space(spaces, pid, (Space){no_mappings()});
+    Space *space = space_of(spaces, pid);
+    clear_space(space);
+    *space = replacement;
 }
 
 void spaces_fork(Spaces *spaces, int32_t parent, int32_t child)

@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
     Modules *modules;
-    GHashTable *by_pid;
+    GArray *of_processes; /* of Space */
+    Map by_pid;
     Space kernel;
     uint64_t versions;
 } Spaces;
@@ -26,7 +27,14 @@ void spaces_init(Spaces *spaces, Modules *modules);
 void spaces_clear(Spaces *spaces);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Spaces, spaces_clear)
 
-Space *space_of(Spaces *spaces, int32_t pid);
+Space *spaces_add(Spaces *spaces, int32_t pid);
+
+/* It lasts until the next call. */
+static inline Space *space_of(Spaces *spaces, int32_t pid)
+{
+    uint32_t index = map_get(&spaces->by_pid, (uint32_t)pid);
+    return index != NONE ? &g_array_index(spaces->of_processes, Space, index) : spaces_add(spaces, pid);
+}
 
 /* Applies a record of a mapping, without its trailer. */
 void spaces_map(Spaces *spaces, Record record);

@@ -16,12 +16,24 @@ typedef struct {
     bool is_known;
 } CachedRule;
 
+#define MAX_RECENT_BITS 18
+#define RECENT_FRAMES 8192
+
+typedef struct {
+    uint64_t key;
+    uint32_t id;
+    uint32_t hash_high; /* of a stack: without what it was read against */
+} Recent;
+
 struct StackMaker {
     Builder *builder;
     Spaces *spaces;
     /* A stack, by the hash of a call chain and of what it is read against. The hash has 64 bits, so among ten
      * million different chains two are confused once in 300,000 recordings. */
     Map chains;
+    Bulk recent; /* of stacks, by the low bits of the hash */
+    uint64_t recent_mask;
+    Recent recent_frames[RECENT_FRAMES];
     Bulk rules; /* a CachedRule for each frame */
     struct utsname host;
     uint32_t frames[MAX_DEPTH];
@@ -33,6 +45,9 @@ StackMaker *stack_maker_new(Spaces *spaces)
     maker->builder = spaces->modules->file->builder;
     maker->spaces = spaces;
     uname(&maker->host);
+    uint32_t count = 1U << MIN(g_bit_storage(spaces->modules->file->source->size / 256), MAX_RECENT_BITS);
+    builder_element(maker->builder, &maker->recent, count - 1, sizeof(Recent));
+    maker->recent_mask = maker->builder->error ? 0 : count - 1;
     return maker;
 }
 
@@ -41,11 +56,36 @@ void stack_maker_free(StackMaker *maker)
     for (size_t i = 0; i < maker->rules.size / sizeof(CachedRule); i++)
         g_free(((CachedRule *)maker->rules.data)[i].rule);
     bulk_free(&maker->rules);
+    bulk_free(&maker->recent);
     map_free(&maker->chains);
     g_free(maker);
 }
 
-static inline uint32_t frame_at(StackMaker *maker, const Space *space, unsigned mode, uint64_t address)
+static inline uint64_t mappings_key(const StackMaker *maker, const Space *space)
+{
+    return spread_bits(~(space->version ^ maker->spaces->kernel.version << 32));
+}
+
+inline void expect_stack(const StackMaker *maker, uint64_t hash)
+{
+    __builtin_prefetch((const Recent *)maker->recent.data + (hash & maker->recent_mask));
+}
+
+inline bool may_remember_stack(const StackMaker *maker, uint64_t hash)
+{
+    return hash && ((const Recent *)maker->recent.data)[hash & maker->recent_mask].hash_high == hash >> 32;
+}
+
+inline uint32_t *remembered_stack(StackMaker *maker, uint64_t hash, int32_t pid)
+{
+    Recent *recent = (Recent *)maker->recent.data + (hash & maker->recent_mask);
+    uint64_t key = hash + mappings_key(maker, space_of(maker->spaces, pid));
+    if (recent->key != key)
+        *recent = (Recent){key, NONE, (uint32_t)(hash >> 32)};
+    return &recent->id;
+}
+
+static uint32_t find_frame(StackMaker *maker, const Space *space, unsigned mode, uint64_t address)
 {
     const Modules *modules = maker->spaces->modules;
     bool is_kernel = mode == PERF_RECORD_MISC_KERNEL;
@@ -53,9 +93,19 @@ static inline uint32_t frame_at(StackMaker *maker, const Space *space, unsigned 
                              : mode == PERF_RECORD_MISC_USER ? space_find(space, address)
                                                              : NULL;
     /* Garbage from code without frame pointers is one frame, not thousands. */
-    return mapping     ? module_frame(maker->builder, mapping->module, address + mapping->shift)
-           : is_kernel ? module_frame(maker->builder, modules->kernel, address)
-                       : module_frame(maker->builder, modules->nowhere, 0);
+    return mapping     ? module_frame(maker->spaces->modules, mapping->module, address + mapping->shift)
+           : is_kernel ? module_frame(maker->spaces->modules, modules->kernel, address)
+                       : module_frame(maker->spaces->modules, modules->nowhere, 0);
+}
+
+static inline uint32_t frame_at(StackMaker *maker, const Space *space, unsigned mode, uint64_t address)
+{
+    uint64_t key = spread_bits(address * 8 + mode);
+    Recent *recent = &maker->recent_frames[key % RECENT_FRAMES];
+    key += mappings_key(maker, mode == PERF_RECORD_MISC_USER ? space : &maker->spaces->kernel);
+    if (recent->key != key)
+        *recent = (Recent){key, find_frame(maker, space, mode, address)};
+    return recent->id;
 }
 
 /* The first `count` of maker->frames, which are innermost first, called from `stack`. */
@@ -107,7 +157,7 @@ static uint32_t unwind(StackMaker *maker, const Space *space, const Sample *samp
         if (!mapping)
             break;
         uint32_t frame = maker->frames[count++] =
-            module_frame(maker->builder, mapping->module, address + mapping->shift);
+            module_frame(maker->spaces->modules, mapping->module, address + mapping->shift);
         goes_on = unwind_step(&state, rule_of(maker, mapping->module, frame, address + mapping->shift));
     }
     return push_frames(maker, NONE, count);
@@ -144,9 +194,7 @@ static uint32_t callers_in_chain(StackMaker *maker, const Space *space, Cursor c
 {
     if (text_is_empty(chain.rest))
         return base;
-    const uint64_t parts[] = {text_hash(chain.rest), space->version, maker->spaces->kernel.version,
-                              key_of(mode, base)};
-    uint64_t key = text_hash(text_sized(parts, sizeof parts));
+    uint64_t key = (text_hash(chain.rest) ^ spread_bits(key_of(mode, base))) + mappings_key(maker, space);
     uint32_t stack = map_get(&maker->chains, key);
     if (stack == NONE)
         builder_remember(maker->builder, &maker->chains, key,
@@ -156,12 +204,12 @@ static uint32_t callers_in_chain(StackMaker *maker, const Space *space, Cursor c
 
 uint32_t stack_of_sample(StackMaker *maker, const Sample *sample, unsigned mode)
 {
-    const Space *space = space_of(maker->spaces, sample->at.pid);
+    const Space *space = space_of(maker->spaces, sample->head.at.pid);
     bool has_copy = !text_is_empty(sample->stack) && !text_is_empty(sample->registers.rest);
     uint32_t base = has_copy ? unwind(maker, space, sample) : NONE;
     if (base != NONE && mode == PERF_RECORD_MISC_USER)
         return builder_stack(maker->builder, maker->builder->trace->stacks.caller[base],
-                             frame_at(maker, space, mode, sample->address));
+                             frame_at(maker, space, mode, sample->head.address));
 
     /* The chain starts where the interrupt came. The sample's own address may be more precise, and replaces
      * it. */
@@ -173,5 +221,5 @@ uint32_t stack_of_sample(StackMaker *maker, const Sample *sample, unsigned mode)
     uint32_t caller =
         callers_in_chain(maker, space, chain_mode == mode ? callers : sample->chain, mode, base);
     return builder_stack(maker->builder, caller,
-                         frame_at(maker, space, mode, sample->address ? sample->address : first));
+                         frame_at(maker, space, mode, sample->head.address ? sample->head.address : first));
 }

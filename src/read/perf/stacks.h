@@ -10,5 +10,15 @@ StackMaker *stack_maker_new(Spaces *spaces);
 void stack_maker_free(StackMaker *maker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackMaker, stack_maker_free)
 
+/* Recent stacks are kept by their sample_stack_hash. This gives where to keep one, and NONE there if it is
+ * not known. */
+uint32_t *remembered_stack(StackMaker *maker, uint64_t hash, int32_t pid);
+
+/* Starts to fetch that place, for a sample that comes soon. */
+void expect_stack(const StackMaker *maker, uint64_t hash);
+
+/* Whether it is likely to be known, once that place is fetched. */
+bool may_remember_stack(const StackMaker *maker, uint64_t hash);
+
 /* `mode` is the record's PERF_RECORD_MISC_CPUMODE. */
 uint32_t stack_of_sample(StackMaker *maker, const Sample *sample, unsigned mode);

@@ -110,14 +110,16 @@ void tracepoints_add(Tracepoints *tracepoints, const Sample *sample)
                                                    plan->has_format ? id : NONE)};
     }
     Batch *batch = &tracepoints->batch;
-    KernelEvent event = {.time = sample->at.time,
+    KernelEvent event = {.time = sample->head.at.time,
                          .tid = -1,
                          .type = known->type,
-                         .cpu = sample->at.cpu == NO_CPU ? 0 : sample->at.cpu};
+                         .cpu = sample->head.at.cpu == NO_CPU ? 0 : sample->head.at.cpu};
     kernel_event_locate(&event, spool(tracepoints, sample->raw, big_endian));
     batch_reset(batch, &tracepoints->names);
-    if (sample->at.pid > 0 && batch_learns(batch, sample->at.tid, NAME_NONE, (uint64_t)sample->at.pid, 0))
-        batch_add_fact(batch, event.time, event.cpu, OP_TGID, 0, sample->at.tid, (uint32_t)sample->at.pid);
+    if (sample->head.at.pid > 0 &&
+        batch_learns(batch, sample->head.at.tid, NAME_NONE, (uint64_t)sample->head.at.pid, 0))
+        batch_add_fact(batch, event.time, event.cpu, OP_TGID, 0, sample->head.at.tid,
+                       (uint32_t)sample->head.at.pid);
     if (!interpret_event(&tracepoints->interpreter, batch, event, known->plan, sample->raw, big_endian))
         builder_problem(tracepoints->builder, plan_problem(known->plan), 1);
     kernel_apply(tracepoints->kernel, batch);

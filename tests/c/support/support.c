@@ -78,7 +78,8 @@ char *dump_trace(const Trace *trace, bool with_arguments)
         "select utid, tid, t.name, t.start_ts, t.end_ts, pid from thread t join process using (upid);"
         "select * from slice; select * from counter; select * from track; select * from ftrace_event;"
         "select * from report_cpus; select * from report_threads; select * from report_latency;"
-        "select * from report_slices;",
+        "select * from report_slices; select * from perf_sample; select * from report_functions; select * "
+        "from report_lines;",
         with_arguments ? "select * from args; select * from stats" : "", NULL);
     return query_text(trace, sql);
 }

@@ -1,0 +1,31 @@
+// Times the viewer's calls, from the request to the last byte of the reply, over a kept connection.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import http from "node:http";
+import { weft } from "./measure.js";
+
+function client(url) {
+  const agent = new http.Agent({ keepAlive: true });
+  return async (call, parameters = {}) => {
+    const start = performance.now();
+    const [response] = await once(
+      http.get(`${url}api/${call}?${new URLSearchParams(parameters)}`, { agent }),
+      "response",
+    );
+    const chunks = [];
+    for await (const chunk of response) chunks.push(chunk);
+    const ms = performance.now() - start;
+    if (response.statusCode !== 200) throw new Error(`${call}: ${Buffer.concat(chunks)}`);
+    return { ms, json: () => JSON.parse(Buffer.concat(chunks)) };
+  };
+}
+
+export async function withViewer(path, measure) {
+  const server = spawn(weft, ["view", "--no-browser", path], { stdio: ["ignore", "pipe", "ignore"] });
+  try {
+    const [line] = await once(server.stdout, "data");
+    await measure(client(String(line).trim()));
+  } finally {
+    server.kill();
+  }
+}
