@@ -6,7 +6,12 @@
 
 static const char *note_on_switches(const Trace *trace)
 {
-    return COUNT(trace->runs) ? NULL : NO_SWITCHES;
+    if (COUNT(trace->runs))
+        return NULL;
+    return trace_has_switches(trace) ? "the switches have no CPU; `perf record --sample-cpu` adds it"
+           : COUNT(trace->samples)
+               ? "the profile has no context switches; `weft report load` divides its samples"
+               : NO_SWITCHES;
 }
 
 typedef struct {

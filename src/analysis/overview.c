@@ -38,20 +38,21 @@ static int64_t total_of(const Report *report, const char *column, const Trace *t
     return total;
 }
 
-static Weight weigh_profile(const Trace *trace, const Selection *selection, uint32_t profile)
+/* By profile. To be freed. */
+static Weight *weigh_profiles(const Trace *trace, const Selection *selection)
 {
-    Weight weight = {0};
-    for (SampleWalk walk = walk_samples(trace, selection, profile); next_sample(&walk);)
-        weight_add(&weight, sample_weight(&walk));
-    return weight;
+    Weight *weights = g_new0(Weight, COUNT(trace->profiles) + 1);
+    for (SampleWalk walk = walk_samples(trace, selection, EVERY_PROFILE); next_sample(&walk);)
+        weight_add(&weights[trace->samples.profile[walk.row]], sample_weight(&walk));
+    return weights;
 }
 
 static int64_t count_samples(const Trace *trace, const Selection *selection)
 {
+    g_autofree Weight *weights = weigh_profiles(trace, selection);
     uint64_t count = 0;
     for (uint32_t profile = 0; profile < COUNT(trace->profiles); profile++)
-        if (trace->profiles.kind[profile] != PROFILE_TRACEPOINT)
-            count += weigh_profile(trace, selection, profile).samples;
+        count += trace->profiles.kind[profile] == PROFILE_TRACEPOINT ? 0 : weights[profile].samples;
     return (int64_t)count;
 }
 
@@ -156,11 +157,12 @@ Result *overview_profiles(const Trace *trace, const Selection *selection)
 {
     static const ResultColumn columns[] = {
         {"profile", UNIT_TEXT}, {"samples", UNIT_COUNT}, {"period", UNIT_COUNT}, {"id", UNIT_ID, true}, {0}};
+    g_autofree Weight *weights = weigh_profiles(trace, selection);
     g_autoptr(GArray) profiles = selected_profiles(trace, selection);
     Result *result = result_new(columns);
     for (guint i = 0; i < profiles->len; i++) {
         uint32_t profile = g_array_index(profiles, uint32_t, i);
-        Weight weight = weigh_profile(trace, selection, profile);
+        Weight weight = weights[profile];
         result_add(result, text_cell(profile_name(trace, profile)), integer_cell((int64_t)weight.samples),
                    integer_cell((int64_t)weight.period), integer_cell(profile));
     }

@@ -208,7 +208,7 @@ static void choose_buckets(const Trace *trace, const Selection *selection, uint6
 {
     int64_t span = MAX(selection->to - selection->from, 1), width = 1;
     uint64_t wanted = samples / SAMPLES_PER_BUCKET / CLAMP(COUNT(trace->cpus), 1, 4);
-    int64_t count = (int64_t)CLAMP(wanted, MIN(most, 8), most);
+    int64_t count = (int64_t)MAX(MIN(MAX(wanted, 8), most), 1);
     for (unsigned i = 0; width < MAX_TIME / 8 && width < (span + count - 1) / count; i++)
         width = i % 3 == 1 ? width / 2 * 5 : width * 2;
     graphs->width = width = selection->interval ? selection->interval : width;

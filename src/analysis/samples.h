@@ -29,6 +29,8 @@ typedef struct {
     uint32_t thread, row; /* of the current sample */
 } SampleWalk;
 
+#define EVERY_PROFILE NONE
+
 /* The samples of one profile in the selection's range, CPUs and threads, thread by thread. */
 static inline SampleWalk walk_samples(const Trace *trace, const Selection *selection, uint32_t profile)
 {
@@ -42,7 +44,7 @@ static inline bool next_sample(SampleWalk *walk)
     for (;;) {
         while (walk->rest.first < walk->rest.end) {
             uint32_t row = walk->row = walk->rest.first++;
-            if (trace->samples.profile[row] == walk->profile &&
+            if ((trace->samples.profile[row] == walk->profile || walk->profile == EVERY_PROFILE) &&
                 (!selection->cpus ||
                  (trace->samples.cpu[row] != NO_CPU && selection->cpus[trace->samples.cpu[row]])))
                 return true;

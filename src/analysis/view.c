@@ -178,7 +178,7 @@ void view_rows(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, co
 static void view_rate(const View *view, uint8_t *shares)
 {
     const Trace *trace = view->trace;
-    g_autofree int64_t *counts = g_new(int64_t, view->pixels);
+    g_autofree int64_t *counts = g_new0(int64_t, view->pixels);
     int64_t most = 0;
     for (uint32_t i = 0; i < view->pixels; i++)
         counts[i] = view->event_edges[i + 1] - view->event_edges[i];

@@ -141,6 +141,8 @@ static bool run(Invocation *invocation, GError **error)
     g_autoptr(GPtrArray) filters = input ? parse_filters(input->trace, error) : NULL;
     if (!filters)
         return false;
+    if (!COUNT(input->trace->events))
+        say("it has no kernel events; `weft report functions` and the table perf_sample show its samples");
     Listing listing = {
         .query = {input->trace, &input->selection, NULL, (Filter *const *)filters->pdata},
         .readers = event_readers_new(input->trace),

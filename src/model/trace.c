@@ -208,3 +208,11 @@ uint32_t trace_attachment(const Trace *trace, const char *name)
 {
     return find_named(trace, trace->attachments.name, COUNT(trace->attachments), name);
 }
+
+bool trace_has_switches(const Trace *trace)
+{
+    for (uint32_t row = 0; row < COUNT(trace->states) && !COUNT(trace->runs); row++)
+        if (state_is_running(trace->states.state[row]))
+            return true;
+    return COUNT(trace->runs);
+}

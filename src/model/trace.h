@@ -419,3 +419,6 @@ int64_t trace_property(const Trace *trace, const char *name);
 
 /* The row of trace->attachments, or NONE. */
 uint32_t trace_attachment(const Trace *trace, const char *name);
+
+/* Whether it tells when any thread ran. Switches that were recorded without their CPU give no runs. */
+bool trace_has_switches(const Trace *trace);

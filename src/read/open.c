@@ -3,6 +3,8 @@
 #include "model/weft_file.h"
 #include "read/format.h"
 
+#include <sys/stat.h>
+
 #define MAX_WRAPPERS 6
 #define READABLE                                                                                             \
     "trace.dat, ftrace text (tracefs, trace-cmd report, atrace, systrace, hitrace), perf.data, perf script " \
@@ -180,7 +182,10 @@ Trace *trace_open(const char *path, unsigned jobs, const SymbolSearch *search, G
 {
     SymbolSearch chosen = search ? *search : (SymbolSearch){0};
     g_autofree char *folder = strcmp(path, "-") == 0 ? NULL : g_path_get_dirname(path);
+    struct stat status;
     chosen.trace_folder = folder;
+    if (folder && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        chosen.recorded_at = status.st_mtim;
     Trace *trace = open_source(path, jobs, &chosen, error);
     if (!trace)
         g_prefix_error(error, "%s: ", strcmp(path, "-") == 0 ? "standard input" : path);

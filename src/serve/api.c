@@ -143,14 +143,6 @@ static void append_sampled_cpus(const Api *api, GString *out)
             g_string_append_printf(out, "%s%u", count++ ? "," : "", cpu);
 }
 
-static bool has_scheduling(const Trace *trace)
-{
-    for (uint32_t row = 0; row < COUNT(trace->states); row++)
-        if (state_is_running(trace->states.state[row]))
-            return true;
-    return COUNT(trace->runs);
-}
-
 static bool call_trace(Api *api, Call *call, GError **error)
 {
     const Trace *trace = api->trace;
@@ -159,14 +151,14 @@ static bool call_trace(Api *api, Call *call, GError **error)
     whole.to = AFTER_TRACE;
     GString *out = g_string_append(call->body, "{\"title\":");
     append_json_string(out, text_of(api->title));
-    g_string_append_printf(out,
-                           ",\"start\":\"%" G_GINT64_FORMAT "\",\"duration\":%" G_GINT64_FORMAT
-                           ",\"from\":%" G_GINT64_FORMAT ",\"to\":%" G_GINT64_FORMAT
-                           ",\"hasRuns\":%s,\"hasScheduling\":%s,\"reports\":[",
-                           trace->start, trace->end - trace->start,
-                           CLAMP(api->selection->from, trace->start, trace->end) - trace->start,
-                           CLAMP(api->selection->to, trace->start, trace->end + 1) - trace->start,
-                           COUNT(trace->runs) ? "true" : "false", has_scheduling(trace) ? "true" : "false");
+    g_string_append_printf(
+        out,
+        ",\"start\":\"%" G_GINT64_FORMAT "\",\"duration\":%" G_GINT64_FORMAT ",\"from\":%" G_GINT64_FORMAT
+        ",\"to\":%" G_GINT64_FORMAT ",\"hasRuns\":%s,\"hasScheduling\":%s,\"reports\":[",
+        trace->start, trace->end - trace->start,
+        CLAMP(api->selection->from, trace->start, trace->end) - trace->start,
+        CLAMP(api->selection->to, trace->start, trace->end + 1) - trace->start,
+        COUNT(trace->runs) ? "true" : "false", trace_has_switches(trace) ? "true" : "false");
     for (const Report *const *report = reports; *report; report++)
         if ((*report)->fill)
             g_string_append_printf(out, "%s\"%s\"", report == reports ? "" : ",", (*report)->name);

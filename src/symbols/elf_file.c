@@ -167,7 +167,7 @@ static bool is_code(const ElfFile *file, const GElf_Sym *symbol, const char *nam
 
 void elf_file_list_functions(const ElfFile *file, SymbolTable *table)
 {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     GElf_Sym symbol;
     Elf_Scn *section = find_section(file, ".symtab", &header);
     Elf_Data *data = elf_getdata(section ? section : find_section(file, ".dynsym", &header), NULL);
@@ -189,7 +189,7 @@ void elf_file_list_functions(const ElfFile *file, SymbolTable *table)
 /* The stubs end their section, in the order of the slots that they jump through. */
 void elf_file_list_stubs(const ElfFile *file, SymbolTable *table)
 {
-    GElf_Shdr stubs, relocations, symbols;
+    GElf_Shdr stubs, relocations, symbols = {0};
     GElf_Rela relocation;
     GElf_Sym symbol;
     Elf_Data *relocation_data = elf_getdata(find_section(file, ".rela.plt", &relocations), NULL);

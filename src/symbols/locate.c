@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <isa-l/crc.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define RECORDED_ID_DIGITS 40
@@ -49,13 +50,27 @@ static char *download(const char *call, const char *build_id)
     return fd >= 0 ? path : NULL;
 }
 
+/* Whether it is the file at the recorded path, and was written after the recording. A copy's time means
+ * nothing. */
+static bool was_rebuilt(const SymbolSearch *search, const ElfFile *file, const Wanted *wanted)
+{
+    struct stat own, recorded;
+    const struct timespec *then = &search->recorded_at;
+    return then->tv_sec && stat(elf_file_path(file), &own) == 0 && stat(wanted->path, &recorded) == 0 &&
+           own.st_dev == recorded.st_dev && own.st_ino == recorded.st_ino &&
+           (own.st_mtim.tv_sec != then->tv_sec ? own.st_mtim.tv_sec > then->tv_sec
+                                               : own.st_mtim.tv_nsec > then->tv_nsec);
+}
+
 /* Takes over `path`, which may be NULL. */
-static ElfFile *try_binary(char *path, const Wanted *wanted, bool *has_other_build)
+static ElfFile *try_binary(const SymbolSearch *search, char *path, const Wanted *wanted,
+                           bool *has_other_build)
 {
     g_autoptr(ElfFile) file = path ? elf_file_open(path) : NULL;
     g_free(path);
     if (file && (*wanted->build_id ? is_same_build(wanted->build_id, elf_file_build_id(file))
-                                   : elf_file_fits_mapping(file, wanted->offset, wanted->size)))
+                                   : elf_file_fits_mapping(file, wanted->offset, wanted->size) &&
+                                         !was_rebuilt(search, file, wanted)))
         return g_steal_pointer(&file);
     *has_other_build |= file != NULL;
     return NULL;
@@ -83,10 +98,10 @@ ElfFile *locate_binary(const SymbolSearch *search, const Wanted *wanted, bool *h
         if (file)
             g_free(paths[i]);
         else
-            file = try_binary(paths[i], wanted, has_other_build);
+            file = try_binary(search, paths[i], wanted, has_other_build);
     }
     return file ? file
-                : try_binary(download("debuginfod_find_executable", wanted->build_id), wanted,
+                : try_binary(search, download("debuginfod_find_executable", wanted->build_id), wanted,
                              has_other_build);
 }
 

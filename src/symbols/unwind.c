@@ -7,7 +7,7 @@
 
 #define MAX_OPERATIONS 256
 #define MAX_OPERANDS 16
-#define FRAME_ADDRESS UINT8_MAX
+#define FRAME_ADDRESS UNWIND_REGISTERS
 /* Where no DWARF number is free for the program counter. */
 #define SPARE_REGISTER (UNWIND_REGISTERS - 1)
 
@@ -216,7 +216,7 @@ static bool follow_rule(UnwindState *state, const UnwindRule *rule)
 {
     const Architecture *architecture = state->architecture;
     const Operation *next = rule->operations;
-    uint64_t frame_address, values[UNWIND_REGISTERS], restored = 0;
+    uint64_t frame_address, values[FRAME_ADDRESS + 1], restored = 0;
     if (rule->is_outermost || !evaluate(state, &next, 0, &frame_address))
         return false;
     /* In an epilogue, a register that is restored already may seem to lie below the copied stack. */

@@ -88,7 +88,9 @@ static void an_address_means_what_was_mapped_at_its_time(void **state)
     put_name(&writer, (Stamp){7, 6, 6}, "tool", true);
     put_sample(&writer, (Stamp){8, 6, 6}, 10, 1, CHAIN(0x2001));
     put_sample(&writer, (Stamp){9, -1, -1}, 10, 1, CHAIN(KERNEL));
-    g_autoptr(Trace) trace = open_written(&writer);
+    g_autoptr(Trace) original = open_written(&writer);
+    g_autoptr(GString) bytes = saved_bytes(original);
+    g_autoptr(Trace) trace = open_bytes(text_of_string(bytes));
     assert_query(trace,
                  "select tid, comm, cpu, cpu_mode, m.name, printf('%x', rel_pc) from " FRAMES
                  "join thread using (utid) order by ts",

@@ -127,6 +127,15 @@ test("symbols come from wherever the same build is, and never from another", () 
   });
 });
 
+test("without build ids, a program that was rebuilt since is not used", () => {
+  const { compile, record, rows } = workshop();
+  compile();
+  record("--no-buildid");
+  expect(rows(["report", "functions", "perf.data"])[0].function).toBe("heavy_work");
+  compile("-Dheavy_work=impostor");
+  expect(rows(["report", "functions", "perf.data"])[0].function).toBe("[unknown]");
+});
+
 test("C++ and Rust names are demangled", () => {
   const { compile, record, rows } = workshop();
   compile("-Dheavy_work=_ZN5shape6CircleIdE4areaEv", "-Dlight_work=_ZN4core3fmt5write17h0123456789abcdefE");

@@ -13,7 +13,7 @@ const item = (page: Page, table: string, name: string) => level(page, table).loc
 /** What the machine's graph shows halfway along, at a share of its height. */
 async function hoverGraph(page: Page, height: number) {
   const [canvas, row] = [await boxOf(tracks(page)), await boxOf(page.locator("[data-row=m]"))];
-  await page.mouse.move(canvas.x + canvas.width / 2, row.y + (row.height - 8) * (1 - height));
+  await page.mouse.move(canvas.x + canvas.width / 2, row.y + 3 + (row.height - 11) * (1 - height));
   return page.getByRole("tooltip");
 }
 
@@ -78,7 +78,7 @@ test("the graph follows ticks and the drill-down", async ({ page, open }) => {
   await page.getByRole("button", { name: "By function" }).click();
   await item(page, "functions", "light_work").click();
   await expect(item(page, "threads", "<b>ü=1")).toContainText("2.3%44");
-  await expect(details(page).getByLabel("Callers")).toContainText("worker");
+  await expect(details(page).getByLabel("Callers")).toContainText("7.6%start_thread");
 
   await page.getByRole("button", { name: "Only some" }).click();
   await page.getByLabel("Threshold").selectOption("10");
@@ -89,7 +89,7 @@ test("the flame graph is searched, turned, zoomed and read as a tree", async ({ 
   await open(profile);
   await page.getByRole("tab", { name: "Flame" }).click();
   await page.getByPlaceholder("Search functions").fill("LIGHT_w");
-  await expect(page.getByRole("status")).toHaveText("7.6% of the samples match");
+  await expect(page.locator(".status")).toHaveText("7.6% of the samples match");
   await page.getByRole("button", { name: "Bottom-up" }).click();
   const flames = page.getByLabel("Flame graph");
   const { width } = await boxOf(flames);
@@ -97,7 +97,7 @@ test("the flame graph is searched, turned, zoomed and read as a tree", async ({ 
     expect(async () => {
       await flames.hover({ position: { x: 5, y: 5 } });
       await flames.hover({ position: { x: width * share, y: 27 } });
-      expect(await page.getByRole("status").textContent()).toContain(text);
+      expect(await page.locator(".status").textContent()).toContain(text);
     }).toPass();
   await pointAt(0.7, "heavy_work in known: 28.05%");
   await flames.click({ position: { x: width * 0.7, y: 27 } });

@@ -1,11 +1,14 @@
 // Other people's files, which lie beside the checkout and are not part of it.
 import { expect, test } from "@playwright/test";
 import { existsSync, readFileSync } from "node:fs";
-import { inProject, json, output, program } from "./weft";
+import { inProject, json } from "./weft";
 
 const folder = inProject("../shared/traces");
 const READABLE = /\.dat$|ftrace-text\/|\.ftrace\.txt$|hitrace-text|perf[.-](data|script)/;
 const BUSY_TIME = "select sum(dur) as value from sched join thread using (utid) where tid != 0 and dur >= 0";
+
+const SAMPLED_FUNCTIONS = `select name from perf_sample join stack_profile_callsite c on c.id = callsite_id
+  join stack_profile_frame f on f.id = frame_id order by ts, cpu`;
 
 test.skip(!existsSync(`${folder}/answers.tsv`), "../shared/traces is not here");
 
@@ -46,16 +49,23 @@ test("copied stacks are unwound to their thread's function", () => {
   ]);
 });
 
-test("simpleperf's own text has the same functions as its perf.data", () => {
+test("simpleperf's own text has the same functions as its perf.data, but with their parameters", () => {
   const [ours, theirs] = [
     "perf-data/simpleperf-android-bitmaps.data",
     "perf-script/simpleperf-android-bitmaps.txt",
   ].map((file) =>
-    output(program, [
-      "sql",
-      "select function, sum(self_samples), sum(total_samples) from report_functions group by 1",
-      `${folder}/public/${file}`,
-    ]),
+    json("sql", SAMPLED_FUNCTIONS, `${folder}/public/${file}`).map(({ name }: { name: string | null }) => name),
   );
-  expect(ours).toBe(theirs);
+  const named = theirs.flatMap((name: string | null, i: number) =>
+    name && !name.startsWith("_Z") ? [[name, ours[i]]] : [],
+  );
+  expect(named.length).toBeGreaterThan(300);
+  for (const [name, own] of named) expect(name).toContain(own);
+});
+
+test("hiperf's stored stacks and symbols are read", () => {
+  const rows = json("report", "functions", `${folder}/public/perf-data/hiperf-aarch64-dedup-stack.data`);
+  expect(rows).toContainEqual(
+    expect.objectContaining({ function: "OHOS::MMI::UDSClient::ConnectTo()", binary: "libmmi-util.z.so" }),
+  );
 });

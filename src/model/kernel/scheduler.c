@@ -17,7 +17,7 @@ inline void scheduler_set_state(Kernel *kernel, uint32_t thread, int64_t time, S
 static void forget_row(Kernel *kernel, uint32_t row)
 {
     kernel->trace->states.state[row] = STATE_UNKNOWN;
-    kernel->trace->states.detail[row] = 0;
+    kernel->trace->states.detail[row] = NONE;
 }
 
 void scheduler_forget_state(Kernel *kernel, uint32_t thread)

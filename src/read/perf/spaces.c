@@ -1,7 +1,8 @@
 #include "read/perf/spaces.h"
 
 #define BUILD_ID_BYTES 20
-/* simpleperf's mark on a mapping whose symbols have the addresses of the process. */
+/* simpleperf's mark on a mapping whose symbols have the addresses of the process. hiperf leaves garbage
+ * there. */
 #define PROTECTION_GENERATED 0x4000
 
 static void clear_space(void *space)
@@ -143,12 +144,12 @@ void spaces_map(Spaces *spaces, Record record)
         !is_embedded && is_anonymous(path) ? g_strdup_printf("/tmp/perf-%d.map", pid) : NULL;
     text_drop_suffix(&path, is_embedded ? TEXT("") : TEXT(" (deleted)"));
     Module *module =
-        is_kernel ? kernel_module(modules, path, build_id->str)
-        : map_path
-            ? modules_get(modules, MODULE_GENERATED, text_of(map_path), "")
-            : modules_get(modules,
-                          is_embedded && protection & PROTECTION_GENERATED ? MODULE_GENERATED : MODULE_FILE,
-                          path, build_id->str);
+        is_kernel  ? kernel_module(modules, path, build_id->str)
+        : map_path ? modules_get(modules, MODULE_GENERATED, text_of(map_path), "")
+                   : modules_get(modules,
+                                 is_embedded && (protection & ~7U) == PROTECTION_GENERATED ? MODULE_GENERATED
+                                                                                           : MODULE_FILE,
+                                 path, build_id->str);
     if (!module->size) {
         module->start = start;
         module->offset = offset;

@@ -44,8 +44,8 @@ static bool parse_owner(Text text, SampleLine *line)
         return false;
     bool has_pid = text_take(&token, TEXT("/"));
     second = first;
-    if ((has_pid && !text_take_integer(&token, &second)) || !text_is_empty(token) || first > INT32_MAX ||
-        second > INT32_MAX)
+    if ((has_pid && !text_take_integer(&token, &second)) || !text_is_empty(token) || first < -1 ||
+        first > INT32_MAX || second > INT32_MAX)
         return false;
     line->at.pid = has_pid ? (int32_t)first : 0;
     line->at.tid = (int32_t)MAX(second, -1);

@@ -49,12 +49,14 @@ void put_record(PerfWriter *writer, uint32_t type, uint16_t misc, Stamp stamp, c
     GString *body = g_string_new(NULL);
     va_list arguments;
     va_start(arguments, layout);
+    // NOLINTBEGIN(clang-analyzer-valist.Uninitialized): it loses track of va_start when given several files
     for (; *layout; layout++) {
         if (*layout == 's')
             pad(g_string_append_c(g_string_append(body, va_arg(arguments, const char *)), 0), 8);
         else
             put_number(writer, body, va_arg(arguments, uint64_t), (size_t)(*layout - '0'));
     }
+    // NOLINTEND(clang-analyzer-valist.Uninitialized)
     va_end(arguments);
     put_stamp(writer, body, stamp);
     put_number(writer, body, 10, 8);
