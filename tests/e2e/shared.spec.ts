@@ -7,8 +7,10 @@ const folder = inProject("../shared/traces");
 const READABLE = /\.dat$|ftrace-text\/|\.ftrace\.txt$|hitrace-text|perf[.-](data|script)/;
 const BUSY_TIME = "select sum(dur) as value from sched join thread using (utid) where tid != 0 and dur >= 0";
 
-const SAMPLED_FUNCTIONS = `select name from perf_sample join stack_profile_callsite c on c.id = callsite_id
-  join stack_profile_frame f on f.id = frame_id order by ts, cpu`;
+// simpleperf's text leaves out the frames of Android's interpreter.
+const SAMPLED_FUNCTIONS = `select iif(m.name like '%/libart.so', '', f.name) as name from perf_sample
+  join stack_profile_callsite c on c.id = callsite_id join stack_profile_frame f on f.id = frame_id
+  join stack_profile_mapping m on m.id = mapping order by ts, cpu`;
 
 test.skip(!existsSync(`${folder}/answers.tsv`), "../shared/traces is not here");
 
@@ -57,7 +59,7 @@ test("simpleperf's own text has the same functions as its perf.data, but with th
     json("sql", SAMPLED_FUNCTIONS, `${folder}/public/${file}`).map(({ name }: { name: string | null }) => name),
   );
   const named = theirs.flatMap((name: string | null, i: number) =>
-    name && !name.startsWith("_Z") ? [[name, ours[i]]] : [],
+    name && ours[i] !== "" && !name.startsWith("_Z") ? [[name, ours[i]]] : [],
   );
   expect(named.length).toBeGreaterThan(300);
   for (const [name, own] of named) expect(name).toContain(own);

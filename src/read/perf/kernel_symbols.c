@@ -106,6 +106,8 @@ static bool find(const SymbolSearch *search, const RecordedKernel *kernel, Kerne
             return true;
     if (*build_id ? is_running_kernel(build_id) : kernel->is_local)
         adopt(kernel, load(RUNNING_KALLSYMS, NULL), found);
+    else if (!*build_id && kernel->anchor)
+        adopt(kernel, load_matching(kernel, "/", RUNNING_KALLSYMS), found);
     return true;
 }
 
