@@ -62,3 +62,8 @@ uint32_t cpu_colour(uint32_t cpu)
     /* Pale, so that none is taken for the strong colour of a wait. */
     return colour_of(cpu / 8 % 2 ? 0.73 : 0.79, 0.09, 245 + cpu * GOLDEN_ANGLE);
 }
+
+uint32_t series_colour(uint32_t index)
+{
+    return colour_of(0.74 + 0.05 * (index / 5 % 3), 0.125, 50 + index * GOLDEN_ANGLE);
+}

@@ -10,3 +10,6 @@ uint32_t name_colour(const char *name);
 /* Warm for user space and cool for the kernel, in a shade that comes from the name. */
 uint32_t function_colour(const Trace *trace, uint32_t function);
 uint32_t cpu_colour(uint32_t cpu);
+
+/* Each is far from those just before it. */
+uint32_t series_colour(uint32_t index);

@@ -41,13 +41,39 @@ static const char *item_name(const Trace *trace, LoadBy by, uint32_t item)
                              : function_name(trace, item);
 }
 
-uint32_t load_item_colour(const Trace *trace, LoadBy by, uint32_t item)
+static gint compare_periods(gconstpointer a, gconstpointer b, gpointer periods)
 {
-    if (by == BY_FUNCTION && !trace->functions.name[item])
-        return name_colour(binary_name(trace, trace->functions.binary[item]));
-    if (by == BY_THREAD && item == IDLE_THREAD)
-        return IDLE_BAND_COLOUR;
-    return by == BY_THREAD ? thread_colour(trace, item) : name_colour(item_name(trace, by, item));
+    uint64_t first = ((const uint64_t *)periods)[*(const uint32_t *)a],
+             second = ((const uint64_t *)periods)[*(const uint32_t *)b];
+    return (first < second) - (first > second);
+}
+
+/* By binary or function: its place in the whole profile, from the largest. Colours follow it, so that the
+ * largest differ most and none changes with the view. NULL for threads, which have their own. To be freed. */
+static uint32_t *rank_items(const Trace *trace, LoadBy by, uint32_t profile)
+{
+    if (by == BY_THREAD)
+        return NULL;
+    uint32_t count = item_count(trace, by), *ranks = g_new(uint32_t, count);
+    g_autofree uint64_t *periods = g_new0(uint64_t, count);
+    g_autofree uint32_t *order = g_new(uint32_t, count);
+    Selection all = SELECT_ALL;
+    all.by = by;
+    for (SampleWalk walk = walk_samples(trace, &all, profile); next_sample(&walk);)
+        periods[item_of(&walk, &all)] += trace->samples.period[walk.row];
+    for (uint32_t item = 0; item < count; item++)
+        order[item] = item;
+    g_qsort_with_data(order, (gint)count, sizeof *order, compare_periods, periods);
+    for (uint32_t rank = 0; rank < count; rank++)
+        ranks[order[rank]] = rank;
+    return ranks;
+}
+
+static uint32_t item_colour(const Trace *trace, const uint32_t *ranks, uint32_t item)
+{
+    return ranks                 ? series_colour(ranks[item])
+           : item == IDLE_THREAD ? IDLE_BAND_COLOUR
+                                 : thread_colour(trace, item);
 }
 
 typedef struct {
@@ -122,6 +148,7 @@ static bool fill_load(const Trace *trace, const Selection *selection, uint32_t p
     if (!tally_all(trace, selection, profile, start, width, &tallies, error))
         return false;
     LoadBy by = selection->by;
+    g_autofree uint32_t *ranks = rank_items(trace, by, profile);
     Weight whole = {0};
     for (guint i = 0; i < tallies.list->len; i++) {
         Tally own = g_array_index(tallies.list, Tally, i);
@@ -137,7 +164,7 @@ static bool fill_load(const Trace *trace, const Selection *selection, uint32_t p
             by == BY_THREAD ? integer_cell(trace->threads.tid[own.item]) : EMPTY_CELL,
             text_cell(by == BY_FUNCTION ? binary_name(trace, trace->functions.binary[own.item]) : NULL),
             integer_cell(own.first), integer_cell(own.last), integer_cell(own.item),
-            integer_cell(load_item_colour(trace, by, own.item)), EMPTY_CELL);
+            integer_cell(item_colour(trace, ranks, own.item)), EMPTY_CELL);
     }
     return true;
 }
@@ -174,17 +201,18 @@ static char *band_name(const Trace *trace, LoadBy by, uint32_t item)
     return g_string_free(name, false);
 }
 
-static void choose_bands(const Trace *trace, LoadBy by, const GArray *tallies, double threshold,
+static void choose_bands(const Trace *trace, LoadBy by, const GArray *tallies, const LoadRequest *request,
                          GArray *bands)
 {
+    g_autofree uint32_t *ranks = rank_items(trace, by, request->profile);
     Band folded = {NONE, FOLDED_COLOUR, NULL, 0, AFTER_TRACE, BEFORE_TRACE};
     for (guint i = 1; i < tallies->len; i++) {
         Tally own = g_array_index(tallies, Tally, i);
         double percent =
             100 * (double)own.weight.period / (double)MAX(g_array_index(tallies, Tally, 0).weight.period, 1);
-        if (percent >= threshold && bands->len < MAX_BANDS - 1) {
+        if (percent >= request->threshold_percent && bands->len < MAX_BANDS - 1) {
             Band band = {own.item,
-                         load_item_colour(trace, by, own.item),
+                         item_colour(trace, ranks, own.item),
                          band_name(trace, by, own.item),
                          percent,
                          own.first,
@@ -265,7 +293,7 @@ bool load_graphs_make(const Trace *trace, const Selection *selection, const Load
         return false;
     graphs->bands = g_array_new(false, false, sizeof(Band));
     g_array_set_clear_func(graphs->bands, clear_band);
-    choose_bands(trace, selection->by, tallies.list, request->threshold_percent, graphs->bands);
+    choose_bands(trace, selection->by, tallies.list, request, graphs->bands);
     choose_buckets(trace, selection,
                    tallies.list->len ? g_array_index(tallies.list, Tally, 0).weight.samples : 0,
                    request->most_buckets, graphs);

@@ -39,5 +39,3 @@ typedef struct {
 /* For the selection's range, which has both bounds, and by its `by`. `graphs` starts as zeros. */
 bool load_graphs_make(const Trace *trace, const Selection *selection, const LoadRequest *request,
                       LoadGraphs *graphs, GError **error);
-
-uint32_t load_item_colour(const Trace *trace, LoadBy by, uint32_t item);

@@ -41,18 +41,13 @@ function Scope({ session }: { session: Session }): JSX.Element {
 
 export function Panel({ session }: { session: Session }): JSX.Element {
   const tab = useValue(session.tab);
-  const [height, setHeight] = useState(
-    Math.round(
-      !session.trace.profiles.length
-        ? Math.min(innerHeight * 0.33, 340)
-        : innerHeight * (session.trace.duration ? 0.42 : 0.75),
-    ),
-  );
+  const share = session.trace.profiles.length ? innerHeight * 0.42 : Math.min(innerHeight * 0.33, 340);
+  const [height, setHeight] = useState(Math.round(share));
   const isReport = [...session.trace.reports, ...SAMPLE_REPORTS].includes(tab);
   const resize = (_x: number, _dx: number, dy: number): void =>
     setHeight((old) => Math.max(Math.min(old - dy, innerHeight - MIN_TIMELINE_HEIGHT), MIN_HEIGHT));
   return (
-    <div class="panel" style={{ height }}>
+    <div class="panel" style={session.hasTimeline ? { height } : { flex: 1, minHeight: 0 }}>
       <div class="splitter" role="separator" onPointerDown={(down) => followDrag(down, { move: resize })} />
       <div class="tabbed">
         <nav role="tablist">

@@ -48,9 +48,13 @@ try {
     <>
       <Toolbar session={session} />
       <Notices session={session} />
-      <Overview session={session} />
-      <Ruler session={session} />
-      <Tracks session={session} />
+      {session.hasTimeline && (
+        <>
+          <Overview session={session} />
+          <Ruler session={session} />
+          <Tracks session={session} />
+        </>
+      )}
       <Panel session={session} />
     </>,
     document.body,

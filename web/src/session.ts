@@ -79,6 +79,8 @@ export function filterParameters(filter: EventFilter): Parameters {
 export type Marker = "A" | "B";
 
 export class Session {
+  /** Folded stacks have no times. */
+  readonly hasTimeline: boolean;
   readonly whole: Range;
   readonly view: Value<Range>;
   readonly scrollTop = new Value(0);
@@ -109,8 +111,9 @@ export class Session {
     this.whole = { from: 0, to: Math.max(trace.duration + 1, MIN_SPAN) };
     this.view = new Value(this.whole);
     this.show(trace.opening);
+    this.hasTimeline = trace.duration > 0 || !trace.profiles.length;
     this.profile = new Profile(trace);
-    if (trace.profiles.length) this.tab.set(trace.duration ? "load" : "flame");
+    if (trace.profiles.length) this.tab.set(this.hasTimeline ? "load" : "flame");
     this.rows = new Value([...loadRows(trace), ...trace.rows]);
     this.folded = new Value<ReadonlySet<RowInfo>>(new Set(this.rows.get().filter((info) => info.folded)));
     const current = (): Layout => layOut(this.rows.get(), this.folded.get(), this.trackSearch.get());
