@@ -174,8 +174,15 @@ struct tep_event *formats_parse(const Formats *formats, struct tep_handle *handl
 void formats_add_printk(const Formats *formats, struct tep_handle *handle)
 {
     g_auto(Bulk) buffer = {0};
-    g_autofree char *text = text_copy(load_sized_text(formats, ATTACHED_PRINTK, &buffer));
-    tep_parse_printk_formats(handle, text);
+    /* Lines of `address : "format"`. libtraceevent's own parser reads outside one that is short. */
+    for (Text rest = load_sized_text(formats, ATTACHED_PRINTK, &buffer); !text_is_empty(rest);) {
+        Text line = text_take_until(&rest, '\n');
+        uint64_t address;
+        g_autofree char *format =
+            text_take_hex(&line, &address) && text_take(&line, TEXT(" : ")) ? text_copy(line) : NULL;
+        if (format && strlen(format) >= strlen("\"ab\""))
+            tep_register_print_string(handle, format, address);
+    }
 }
 
 /* The table of the __print_flags in an argument of a print format. */
