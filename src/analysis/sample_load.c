@@ -2,6 +2,7 @@
 
 #include "analysis/colour.h"
 #include "analysis/report.h"
+#include "analysis/view.h"
 
 /* With fewer on each CPU, a bucket's shares are mostly chance. */
 #define SAMPLES_PER_BUCKET 6
@@ -234,12 +235,11 @@ static void choose_bands(const Trace *trace, LoadBy by, const GArray *tallies, c
 static void choose_buckets(const Trace *trace, const Selection *selection, uint64_t samples, uint32_t most,
                            LoadGraphs *graphs)
 {
-    int64_t span = MAX(selection->to - selection->from, 1), width = 1;
+    int64_t span = MAX(selection->to - selection->from, 1);
     uint64_t wanted = samples / SAMPLES_PER_BUCKET / CLAMP(COUNT(trace->cpus), 1, 4);
     int64_t count = (int64_t)MAX(MIN(MAX(wanted, 8), most), 1);
-    for (unsigned i = 0; width < MAX_TIME / 8 && width < (span + count - 1) / count; i++)
-        width = i % 3 == 1 ? width / 2 * 5 : width * 2;
-    graphs->width = width = selection->interval ? selection->interval : width;
+    int64_t width = graphs->width =
+        selection->interval ? selection->interval : round_step(MIN((span + count - 1) / count, MAX_TIME / 8));
     graphs->start =
         selection->interval ? selection->from : selection->from - (selection->from % width + width) % width;
     graphs->bucket_count =

@@ -49,6 +49,15 @@ static inline int64_t view_edge(int64_t from, int64_t to, uint32_t pixels, uint3
     return from + (int64_t)((__int128)(to - from) * index / pixels);
 }
 
+/* The first of 1, 2, 5, 10, 20... that is at least `least`, which is at most MAX_TIME. */
+static inline int64_t round_step(int64_t least)
+{
+    int64_t step = 1;
+    for (unsigned i = 0; step < least; i++)
+        step = i % 3 == 1 ? step / 2 * 5 : step * 2;
+    return step;
+}
+
 /* Fills `pixels` entries of `out` for each row. */
 void view_rows(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, const RowId *rows,
                uint32_t count, Pixel *out);

@@ -6,12 +6,12 @@ uint32_t builder_binary(Builder *builder, Text path, Text build_id, bool is_kern
 {
     Binaries *binaries = &builder->trace->binaries;
     uint32_t path_id = builder_string(builder, path), build = builder_string(builder, build_id);
-    uint64_t key = hash_ids(path_id, build, is_kernel, 0);
-    for (uint32_t row; (row = map_get(&builder->binaries, key)) != NONE; key = next_key(key))
-        if (binaries->path[row] == path_id && binaries->build_id[row] == build &&
-            binaries->is_kernel[row] == is_kernel)
-            return row;
-    uint32_t row = builder_add_row(builder, &binaries->table);
+    /* A string takes two bytes or more of a table of 2^32, so there are fewer than 2^31. */
+    uint64_t key = key_of(path_id, build << 1 | is_kernel);
+    uint32_t row = map_get(&builder->binaries, key);
+    if (row != NONE)
+        return row;
+    row = builder_add_row(builder, &binaries->table);
     binaries->path[row] = path_id;
     binaries->build_id[row] = build;
     binaries->is_kernel[row] = is_kernel;

@@ -58,8 +58,8 @@ ElfFile *elf_file_open(const char *path)
     ElfFile file = {elf, g_strdup(path), g_string_new(NULL), g_array_new(false, false, sizeof segment),
                     header.e_machine};
     ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
-    for (ssize_t i = 0; i < id_size; i++)
-        g_string_append_printf(file.build_id, "%02x", ((const uint8_t *)id)[i]);
+    if (id_size > 0)
+        append_hex(file.build_id, text_sized(id, (size_t)id_size));
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD)
             g_array_append_val(file.segments, segment);

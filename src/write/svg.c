@@ -1,5 +1,6 @@
 #include "write/svg.h"
 
+#include "analysis/view.h"
 #include "write/escape.h"
 
 #include <math.h>
@@ -60,12 +61,10 @@ int svg_x_of_time(int64_t from, int64_t to, int64_t time)
 
 void svg_time_axis(GString *out, int64_t from, int64_t to, int bottom)
 {
-    int64_t step = 1;
-    unsigned zeros = 0;
-    for (unsigned i = 0; step < (to - from) / 10; zeros += ++i % 3 == 0)
-        step = i % 3 == 1 ? step / 2 * 5 : step * 2;
-    unsigned decimals = 9 - MIN(zeros, 9);
-    int64_t unit = (int64_t)llround(pow(10, 9 - decimals));
+    int64_t step = round_step((to - from) / 10), unit = 1;
+    unsigned decimals = 9;
+    for (; decimals && step % (unit * 10) == 0; unit *= 10)
+        decimals--;
     g_autoptr(GString) text = g_string_new(NULL);
     for (int64_t time = (from + (from > 0 ? step - 1 : 0)) / step * step; time < to; time += step) {
         int x = svg_x_of_time(from, to, time);

@@ -10,7 +10,7 @@
 #define SECTION_SIZE 16
 #define FEATURE_COUNT 256
 #define MAX_ATTRIBUTES 65536
-#define BUILD_ID_BYTES 20
+
 #define MISC_BUILD_ID_HAS_SIZE 0x8000
 #define UPDATE_OF_NAME 2
 
@@ -271,10 +271,10 @@ bool perf_file_open(PerfFile *file, Builder *builder, GError **error)
     if (!source_read_text(file->source, 0, FILE_HEADER_SIZE, &header_buffer, &header.rest, error))
         return false;
     header.big_endian = file->big_endian = text_equals(cursor_bytes(&header, 8), TEXT(PERF_MAGIC_SWAPPED));
-    file->is_pipe = cursor_u64(&header) == PIPE_HEADER_SIZE;
+
     file->data_start = PIPE_HEADER_SIZE;
     file->data_end = file->source->size;
-    if (file->is_pipe)
+    if (cursor_u64(&header) == PIPE_HEADER_SIZE)
         return true;
     uint64_t entry_size = cursor_u64(&header);
     if (!load_section(file, &header, &buffer, &entries, error) ||

@@ -23,6 +23,7 @@ enum {
 };
 
 #define RECORD_HEADER_SIZE 8
+#define BUILD_ID_BYTES 20
 
 typedef struct {
     uint32_t type;
@@ -56,7 +57,7 @@ typedef struct {
 typedef struct {
     Builder *builder;
     const Source *source;
-    bool big_endian, is_pipe, is_cut, is_directory;
+    bool big_endian, is_cut, is_directory;
     uint64_t data_start, data_end;
 
     GArray *attributes;

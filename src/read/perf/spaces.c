@@ -1,6 +1,5 @@
 #include "read/perf/spaces.h"
 
-#define BUILD_ID_BYTES 20
 /* simpleperf's mark on a mapping whose symbols have the addresses of the process. hiperf leaves garbage
  * there. */
 #define PROTECTION_GENERATED 0x4000
