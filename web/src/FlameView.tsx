@@ -132,7 +132,7 @@ function CallTree({ nodes, focus, pick }: ViewProps): JSX.Element {
     rows.push({ node, key, isOpen });
   }
   return (
-    <table class="leads" aria-label="Call tree">
+    <table class="leads call-tree" aria-label="Call tree">
       <thead>
         <tr>
           <th class="right">total</th>
