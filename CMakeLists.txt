@@ -44,7 +44,7 @@ include(cmake/Helpers.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 if(WEFT_RECORDER_ONLY)
-  list(FILTER cli_sources EXCLUDE REGEX "/(view|convert|sql[a-z_]*)\\.c$")
+  list(FILTER cli_sources EXCLUDE REGEX "/(view|viewing|convert|sql[a-z_]*)\\.c$")
 endif()
 add_executable(weft ${cli_sources})
 target_include_directories(weft PRIVATE src)

@@ -1,7 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { execFileSync } from "node:child_process";
-
-const chromium = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+import { executablePath } from "./scripts/chromium.js";
 
 /** These measure running programs, so they run alone, and again if the machine disturbed them. */
 const LIVE = /(record|bench|why|guest|docs|perf)\.spec/;
@@ -20,6 +18,6 @@ export default defineConfig({
   use: {
     actionTimeout: 15_000,
     viewport: { width: 1500, height: 940 },
-    launchOptions: { executablePath: chromium, ignoreDefaultArgs: ["--hide-scrollbars"] },
+    launchOptions: { executablePath, ignoreDefaultArgs: ["--hide-scrollbars"] },
   },
 });

@@ -1,7 +1,8 @@
 // The viewer in a real browser: how soon it shows, how much script a frame takes, and its heap.
 import { chromium } from "@playwright/test";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { executablePath } from "../scripts/chromium.js";
 import { figure, percentile, weft } from "./measure.js";
 
 const FRAMES = 600;
@@ -69,9 +70,7 @@ async function scriptTimes(browser, page) {
 
 export async function page({ path, name }) {
   const hasFloors = ["busy.dat", "chromium.json"].includes(name);
-  const browser = await chromium.launch({
-    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  });
+  const browser = await chromium.launch({ executablePath });
   const delays = [];
   for (let left = OPENINGS; left--;) {
     const { page, server, ms } = await open(browser, path);

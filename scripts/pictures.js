@@ -1,8 +1,9 @@
 // Makes the pictures of the manual, from build/weft: node scripts/pictures.js
 import { chromium } from "@playwright/test";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
+import { executablePath } from "./chromium.js";
 
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const showTab = (page, name) => page.getByRole("tab", { name, exact: true }).click();
@@ -33,9 +34,7 @@ const scenes = {
   ],
 };
 
-const browser = await chromium.launch({
-  executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-});
+const browser = await chromium.launch({ executablePath });
 for (const [name, [fixture, colorScheme, act]] of Object.entries(scenes)) {
   const server = spawn(inProject("build/weft"), ["view", "--no-browser", inProject(`tests/fixtures/${fixture}`)]);
   const page = await browser.newPage({ viewport: { width: 1440, height: 860 }, colorScheme });

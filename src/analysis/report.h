@@ -15,6 +15,12 @@ typedef struct {
         const Trace *trace); /* whether the viewer offers it; NULL if that goes by kernel events */
 } Report;
 
+/* The `applies` of a report for which the viewer has a view of its own. */
+static inline bool never_applies(const Trace *trace)
+{
+    return false;
+}
+
 extern const Report summary_report, cpus_report, threads_report, processes_report, latency_report,
     interrupts_report, slices_report, load_report, binaries_report, functions_report, calls_report,
     lines_report, counters_report, levels_report, gpu_report, power_report, why_report;

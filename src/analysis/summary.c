@@ -200,5 +200,6 @@ static bool fill(const Trace *trace, const Selection *selection, Result *summary
     return true;
 }
 
-const Report summary_report = {
-    "summary", "duration, load, data loss, and the first rows of the other reports", columns, fill};
+const Report summary_report = {"summary",
+                               "duration, load, data loss, and the first rows of the other reports", columns,
+                               fill, .applies = never_applies};

@@ -44,7 +44,6 @@ static char *write_redirect(const char *url)
 
 static void detach_child(void *unused)
 {
-
     /* Ctrl-C must not close the browser too. */
     setsid();
 }
@@ -80,23 +79,6 @@ static char *open_browser(const char *url)
                                detach_child, NULL, NULL, &error))
         say("cannot start a browser: %s", error->message);
     return page;
-}
-
-Api *open_for_viewing(const Invocation *invocation, bool compares, const Input **input, GError **error)
-{
-    static Input before, after;
-    if (!compares) {
-        *input = open_input(invocation, error);
-        return *input ? api_new((*input)->trace, &(*input)->selection, (*input)->title) : NULL;
-    }
-    if ((g_strv_length(invocation->arguments) != 2 &&
-         !fail_usage(error, "--diff takes two traces: BEFORE AFTER")) ||
-        !open_alone(invocation, invocation->arguments[0], &before, error) ||
-        !open_alone(invocation, invocation->arguments[1], &after, error))
-        return NULL;
-    *input = &after;
-    Api *api = api_new(after.trace, &after.selection, g_strdup_printf("%s to %s", before.title, after.title));
-    return api_compare(api, (Side){before.trace, &before.selection}, error) ? api : NULL;
 }
 
 static gboolean interrupt(void *loop)

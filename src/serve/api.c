@@ -16,6 +16,7 @@ Api *api_new(const Trace *trace, const Selection *selection, const char *title)
     Api *api = g_new(Api, 1);
     *api = (Api){.trace = trace, .selection = selection, .title = title, .readers = event_readers_new(trace)};
     g_mutex_init(&api->events_lock);
+    g_mutex_init(&api->why_lock);
     g_mutex_init(&api->sql.lock);
     return api;
 }
@@ -28,6 +29,8 @@ void api_free(Api *api)
         trace_free(api->custom[i]);
         g_free(api->custom_keys[i]);
     }
+    explanation_free(api->explanation);
+    g_mutex_clear(&api->why_lock);
     sql_state_clear(&api->sql);
     connection_close(api->sql.connection);
     g_mutex_clear(&api->sql.lock);
@@ -39,56 +42,6 @@ void api_free(Api *api)
     g_free(api->slice_search);
     bulk_free(&api->slice_matches.items);
     g_free(api);
-}
-
-const char *call_text(const Call *call, const char *name)
-{
-    const char *value = call->parameter(call->context, name);
-    return value ? value : "";
-}
-
-bool call_integer(const Call *call, const char *name, int64_t low, int64_t high, int64_t *value,
-                  GError **error)
-{
-    return (text_to_integer(text_of(call_text(call, name)), value) && *value >= low && *value <= high) ||
-           fail_usage(error, "%s must be a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, name,
-                      low, high);
-}
-
-bool call_range(const Api *api, const Call *call, int64_t *from, int64_t *to, GError **error)
-{
-    int64_t start = api->trace->start, low = MAX(-MAX_TIME - start, -MAX_TIME / 2),
-            high = MIN(MAX_TIME - 1 - start, MAX_TIME);
-    if (!call_integer(call, "from", low, high, from, error) ||
-        !call_integer(call, "to", *from, high, to, error))
-        return false;
-    *from += start;
-    *to += start;
-    return true;
-}
-
-void drop_if_all(bool **shown, uint32_t count)
-{
-    if (!memchr(*shown, false, count))
-        g_clear_pointer(shown, g_free);
-}
-
-bool call_choice(const Call *call, const char *name, uint32_t count, const bool *base, bool **shown,
-                 GError **error)
-{
-    Text list = text_of(call_text(call, name));
-    bool is_only = text_take(&list, TEXT("only:"));
-    text_take(&list, TEXT("hide:"));
-    *shown = memset(g_new(bool, count + 1), !is_only, count);
-    while (!text_is_empty(list)) {
-        int64_t id;
-        if (!text_to_integer(text_take_until(&list, ','), &id) || id < 0 || id >= count)
-            return fail_usage(error, "%s must be \"only:\" or \"hide:\" and a list of ids", name);
-        (*shown)[id] = is_only;
-    }
-    for (uint32_t id = 0; base && id < count; id++)
-        (*shown)[id] &= base[id];
-    return true;
 }
 
 void append_floats(Call *call, const float *floats, uint32_t count)
@@ -119,8 +72,7 @@ static void append_reports(const Trace *trace, GString *out, bool of_counters)
 {
     unsigned count = 0;
     for (const Report *const *report = reports; *report; report++)
-        if ((*report)->fill && *report != &summary_report &&
-            ((*report)->applies ? of_counters && (*report)->applies(trace) : !of_counters))
+        if ((*report)->fill && ((*report)->applies ? of_counters && (*report)->applies(trace) : !of_counters))
             g_string_append_printf(out, "%s\"%s\"", count++ ? "," : "", (*report)->name);
 }
 
@@ -163,32 +115,6 @@ static bool call_trace(Api *api, Call *call, GError **error)
     return true;
 }
 
-const Trace *call_trace_of(const Api *api, const Call *call, GError **error)
-{
-    int64_t index;
-    if (!*call_text(call, "track"))
-        return api->trace;
-    return call_integer(call, "track", 0, (int64_t)api->custom_count - 1, &index, error) ? api->custom[index]
-                                                                                         : NULL;
-}
-
-static bool parse_row(const Trace *trace, Text text, RowId *row, GError **error)
-{
-    return row_id_parse(trace, text, row) || fail_usage(error, "there is no row \"%.*s\"", TEXT_ARGS(text));
-}
-
-GArray *call_rows(const Trace *trace, const Call *call, GError **error)
-{
-    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(RowId));
-    for (Text list = text_of(call_text(call, "rows")); !text_is_empty(list);) {
-        RowId row;
-        if (!parse_row(trace, text_take_until(&list, ','), &row, error))
-            return NULL;
-        g_array_append_val(rows, row);
-    }
-    return g_steal_pointer(&rows);
-}
-
 /* The pixels of each row in turn, and then a table of the labels in them. */
 static bool call_pixels(Api *api, Call *call, GError **error)
 {
@@ -218,7 +144,7 @@ static bool call_stack(Api *api, Call *call, GError **error)
     RowId row;
     if (!call_range(api, call, &from, &to, error) ||
         !call_integer(call, "pixels", 1, MAX_VIEW_PIXELS, &width, error) ||
-        !parse_row(api->trace, text_of(call_text(call, "row")), &row, error))
+        !call_row(api->trace, call, &row, error))
         return false;
     if (row.kind != ROW_STACK)
         return fail_usage(error, "that row is no stack");
@@ -247,8 +173,7 @@ static bool call_details(Api *api, Call *call, GError **error)
     int64_t from, to;
     RowId row;
     const Trace *trace = call_trace_of(api, call, error);
-    if (!trace || !call_range(api, call, &from, &to, error) ||
-        !parse_row(trace, text_of(call_text(call, "row")), &row, error))
+    if (!trace || !call_range(api, call, &from, &to, error) || !call_row(trace, call, &row, error))
         return false;
     const char *step = call_text(call, "step");
     g_autoptr(Result) result =
@@ -293,4 +218,15 @@ bool api_call(Api *api, const char *name, Call *call, GError **error)
         if (strcmp(calls[i].name, name) == 0)
             return calls[i].answer(api, call, error);
     return fail_usage(error, "there is no such call");
+}
+
+static const char *look_up(void *parameters, const char *name)
+{
+    return g_hash_table_lookup(parameters, name);
+}
+
+bool api_call_with_query(Api *api, const char *name, const char *query, GString *body, GError **error)
+{
+    g_autoptr(GHashTable) parameters = g_uri_parse_params(query, -1, "&", G_URI_PARAMS_NONE, error);
+    return parameters && api_call(api, name, &(Call){look_up, parameters, body}, error);
 }

@@ -23,3 +23,6 @@ typedef struct {
 
 /* Any error but ERROR_FAILED is the caller's fault. */
 bool api_call(Api *api, const char *name, Call *call, GError **error);
+
+/* The same, with parameters as an address has them, like "from=0&to=9". */
+bool api_call_with_query(Api *api, const char *name, const char *query, GString *body, GError **error);

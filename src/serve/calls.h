@@ -3,12 +3,13 @@
 
 #include "analysis/event_set.h"
 #include "analysis/slice_facts.h"
-#include "serve/api.h"
+#include "serve/parameters.h"
 #include "sql/connection.h"
 
 #include <stdatomic.h>
 
 #define MAX_CUSTOM_TRACKS 100
+#define MAX_PAGE_ROWS 1000
 #define CSV_TYPE "text/csv; charset=utf-8"
 
 /* The rows of a result that pass a search, in some order. */
@@ -33,6 +34,10 @@ typedef struct {
 /* Drops the result. */
 void sql_state_clear(SqlState *sql);
 
+typedef struct Explanation Explanation;
+
+void explanation_free(Explanation *explanation);
+
 struct Api {
     const Trace *trace;
     const Selection *selection;
@@ -40,6 +45,9 @@ struct Api {
 
     Result *changes; /* from an earlier trace; or NULL */
     NamedTree changed_stacks;
+
+    GMutex why_lock;
+    Explanation *explanation; /* the last; or NULL */
 
     SqlState sql;
     Trace *custom[MAX_CUSTOM_TRACKS];     /* added tracks */
@@ -55,35 +63,12 @@ struct Api {
     SliceMatches slice_matches;
 };
 
-/* "" if it is not given. */
-const char *call_text(const Call *call, const char *name);
-
-bool call_integer(const Call *call, const char *name, int64_t low, int64_t high, int64_t *value,
-                  GError **error);
-
-/* The parameters "from" and "to", on the trace's clock. */
-bool call_range(const Api *api, const Call *call, int64_t *from, int64_t *to, GError **error);
-
-/* A parameter like "only:1,2" or "hide:1,2". `*shown` is by id, to be freed. It starts from `base`, which may
- * be NULL for all. */
-bool call_choice(const Call *call, const char *name, uint32_t count, const bool *base, bool **shown,
-                 GError **error);
-
-/* NULL means all too, and is quicker. */
-void drop_if_all(bool **shown, uint32_t count);
-
 /* {"columns": [...], "rows": [[...]], "total": N, "note": ...} with the first `limit` rows. */
 void append_table(const Api *api, GString *out, const Result *result, size_t limit);
 
 /* A page of the result, or CSV, as tables.c says. `result` is NULL if `error` is set already. */
 bool answer_table(const Api *api, Call *call, const Result *result, GError **error);
 bool answer_kept_table(const Api *api, Call *call, const Result *result, Arrangement *kept, GError **error);
-
-/* The trace, or with the parameter "track" an added one. */
-const Trace *call_trace_of(const Api *api, const Call *call, GError **error);
-
-/* The parameter "rows", as RowId. */
-GArray *call_rows(const Trace *trace, const Call *call, GError **error);
 
 /* Their number in 32 bits, and then they. */
 void append_floats(Call *call, const float *floats, uint32_t count);
@@ -92,9 +77,6 @@ bool call_report(Api *api, Call *call, GError **error);
 bool call_durations(Api *api, Call *call, GError **error);
 bool call_flame(Api *api, Call *call, GError **error);
 bool call_load_graphs(Api *api, Call *call, GError **error);
-
-/* The parameters that narrow a report. */
-bool call_selection(const Api *api, const Call *call, Selection *selection, GError **error);
 
 bool call_why(Api *api, Call *call, GError **error);
 bool call_causes(Api *api, Call *call, GError **error);

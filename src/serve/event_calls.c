@@ -9,7 +9,6 @@
 #include "serve/calls.h"
 #include "write/rows.h"
 
-#define MAX_PAGE_ROWS 1000
 /* What a spreadsheet holds. */
 #define MAX_CSV_ROWS 1048575
 
@@ -17,8 +16,7 @@
 static const EventSet *current_set(Api *api, const Call *call, GError **error)
 {
     const Trace *trace = api->trace;
-    g_autofree char *key = g_strjoin("\n", call_text(call, "types"), call_text(call, "threads"),
-                                     call_text(call, "cpus"), call_text(call, "filter"), NULL);
+    g_autofree char *key = call_key(call, "types threads cpus filter");
     if (g_strcmp0(key, api->event_set_key) == 0)
         return api->event_set;
 

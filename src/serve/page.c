@@ -18,11 +18,6 @@ typedef struct {
     GString *json;
 } Page;
 
-static const char *find_parameter(void *parameters, const char *name)
-{
-    return g_hash_table_lookup(parameters, name);
-}
-
 static void add_section(Page *page, const char *title, const char *form, Text json)
 {
     g_string_append_printf(page->json, "{\"title\":\"%s\",\"%s\":", title, form);
@@ -39,10 +34,9 @@ static void add_answer(Page *page, const char *title, const char *form, const ch
         g_strdup_printf("from=%" G_GINT64_FORMAT "&to=%" G_GINT64_FORMAT "&count=500&%s",
                         CLAMP(selection->from, trace->start, trace->end) - trace->start,
                         CLAMP(selection->to, trace->start, trace->end + 1) - trace->start, more);
-    g_autoptr(GHashTable) parameters = g_uri_parse_params(query, -1, "&", G_URI_PARAMS_NONE, NULL);
     g_autoptr(GString) body = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
-    if (api_call(page->api, name, &(Call){find_parameter, parameters, body}, &error))
+    if (api_call_with_query(page->api, name, query, body, &error))
         add_section(page, title, form, text_of_string(body));
 }
 
@@ -102,7 +96,7 @@ static void add_sections(Page *page, bool with_why)
         g_autofree char *kind = g_strconcat("kind=", (*report)->name, NULL);
         bool is_of_switches =
             *report == &cpus_report || *report == &threads_report || *report == &processes_report;
-        if (*report != &summary_report && *report != &why_report &&
+        if ((!(*report)->applies || (*report)->applies(trace)) &&
             (!is_of_switches || trace_has_switches(trace)) && !(*report)->needs_function &&
             !(*report)->needs_source)
             add_answer(page, (*report)->name, "table", "report", kind);

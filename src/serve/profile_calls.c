@@ -1,56 +1,12 @@
-/* The calls for reports and profiles. Each takes "from" and "to", and may narrow the samples:
- *
- *   event                          a profile
- *   by                             thread, binary or function; for counters, thread or cpu
- *   threads, binaries, functions   "only:1,2" or "hide:1,2", by id
- *   rows                           of the timeline, to which it is limited
- */
+/* The calls for reports and profiles. Each takes the parameters of call_selection. */
 #include "analysis/durations.h"
 #include "analysis/flame.h"
 #include "analysis/report.h"
 #include "analysis/sample_load.h"
-#include "analysis/view.h"
 #include "serve/calls.h"
 
 #define MAX_GRAPHS 128
 #define NARROWEST_FLAME 4e-4
-
-bool call_selection(const Api *api, const Call *call, Selection *selection, GError **error)
-{
-    const Trace *trace = api->trace;
-    const Selection *base = api->selection;
-    g_autofree bool *binaries = NULL;
-    int64_t profile = 0;
-    selection->cpus = base->cpus ? g_memdup2(base->cpus, COUNT(trace->cpus) + 1) : NULL;
-    if (!call_range(api, call, &selection->from, &selection->to, error) ||
-        !call_choice(call, "threads", COUNT(trace->threads), base->threads, &selection->threads, error))
-        return false;
-    selection->is_divided = *call_text(call, "by");
-    if (!parse_load_by(selection->is_divided ? call_text(call, "by") : NULL, &selection->by, error))
-        return false;
-    if (!base->threads && !*call_text(call, "threads"))
-        g_clear_pointer(&selection->threads, g_free);
-    g_autoptr(GArray) rows = call_rows(trace, call, error);
-    if (!rows)
-        return false;
-    if (rows->len)
-        select_rows(trace, (const RowId *)rows->data, rows->len, selection);
-    if (!*call_text(call, "event"))
-        return true;
-    if (!call_integer(call, "event", 0, (int64_t)COUNT(trace->profiles) - 1, &profile, error) ||
-
-        !call_choice(call, "functions", COUNT(trace->functions), NULL, &selection->functions, error) ||
-        !call_choice(call, "binaries", COUNT(trace->binaries), NULL, &binaries, error))
-        return false;
-    bool has_all = true;
-    for (uint32_t function = 0; function < COUNT(trace->functions); function++)
-        has_all &= selection->functions[function] &= binaries[trace->functions.binary[function]];
-    if (has_all && !*call_text(call, "functions"))
-        g_clear_pointer(&selection->functions, g_free);
-    selection->profiles = g_new0(bool, COUNT(trace->profiles));
-    selection->profiles[profile] = true;
-    return true;
-}
 
 bool call_report(Api *api, Call *call, GError **error)
 {
@@ -91,21 +47,6 @@ bool call_durations(Api *api, Call *call, GError **error)
     return answer_table(api, call, result, error);
 }
 
-/* Numbers from -1 up to `limit`, as uint32_t. */
-static GArray *parse_ids(const Call *call, const char *name, uint32_t limit, GError **error)
-{
-    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
-    for (Text list = text_of(call_text(call, name)); !text_is_empty(list);) {
-        int64_t id;
-        if (!text_to_integer(text_take_until(&list, ','), &id) || id < -1 || id >= limit) {
-            (void)fail_usage(error, "%s must be a list of ids", name);
-            return NULL;
-        }
-        g_array_append_vals(ids, &(uint32_t){(uint32_t)id}, 1);
-    }
-    return g_steal_pointer(&ids);
-}
-
 /* Without an event, it is of what "of" says: slices, wall, off-cpu or diff. */
 bool call_flame(Api *api, Call *call, GError **error)
 {
@@ -119,11 +60,11 @@ bool call_flame(Api *api, Call *call, GError **error)
     if (!call_selection(api, call, &selection, error) ||
         (named == &wall && !call_wall_tree(api, call, &selection, &wall, error)))
         return false;
-    g_autoptr(GArray) path = parse_ids(call, "path",
-                                       named       ? INT32_MAX
-                                       : of_slices ? COUNT(api->trace->strings)
-                                                   : COUNT(api->trace->functions),
-                                       error);
+    g_autoptr(GArray) path = call_ids(call, "path",
+                                      named       ? INT32_MAX
+                                      : of_slices ? COUNT(api->trace->strings)
+                                                  : COUNT(api->trace->functions),
+                                      error);
     uint32_t profile = !path       ? NONE
                        : of_slices ? FLAME_OF_SLICES
                                    : first_selected_profile(api->trace, &selection, error);
@@ -165,7 +106,7 @@ bool call_load_graphs(Api *api, Call *call, GError **error)
     g_auto(Selection) selection = SELECT_ALL;
     g_auto(LoadGraphs) graphs = {0};
     g_autoptr(GArray) cpus = call_selection(api, call, &selection, error)
-                                 ? parse_ids(call, "graphs", COUNT(api->trace->cpus), error)
+                                 ? call_ids(call, "graphs", COUNT(api->trace->cpus), error)
                                  : NULL;
     LoadRequest request = {cpus ? first_selected_profile(api->trace, &selection, error) : NONE};
     int64_t buckets;

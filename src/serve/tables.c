@@ -11,7 +11,6 @@
 #include "write/units.h"
 
 #define MAX_EXACT_DOUBLE ((int64_t)1 << 53)
-#define MAX_PAGE_ROWS 1000
 
 static void append_columns(GString *out, const Result *result)
 {
@@ -130,18 +129,12 @@ static void answer_csv(Call *call, const Result *result, const GArray *rows)
     call->content_type = CSV_TYPE;
 }
 
-static bool optional_integer(const Call *call, const char *name, int64_t low, int64_t high, int64_t *value,
-                             GError **error)
-{
-    return !*call_text(call, name) || call_integer(call, name, low, high, value, error);
-}
-
 bool answer_kept_table(const Api *api, Call *call, const Result *result, Arrangement *kept, GError **error)
 {
     int64_t first = 0, count = MAX_PAGE_ROWS, sort = 0;
-    if (!optional_integer(call, "first", 0, UINT32_MAX, &first, error) ||
-        !optional_integer(call, "count", 0, MAX_PAGE_ROWS, &count, error) ||
-        !optional_integer(call, "sort", INT16_MIN, INT16_MAX, &sort, error))
+    if (!call_optional_integer(call, "first", 0, UINT32_MAX, &first, error) ||
+        !call_optional_integer(call, "count", 0, MAX_PAGE_ROWS, &count, error) ||
+        !call_optional_integer(call, "sort", INT16_MIN, INT16_MAX, &sort, error))
         return false;
     g_autofree char *key = g_strdup_printf("%d %s", (int)sort, call_text(call, "find"));
     if (!kept->rows || strcmp(key, kept->key) != 0) {

@@ -11,15 +11,6 @@
 #include "base/lock.h"
 #include "serve/calls.h"
 
-static char *key_of_track(const Call *call)
-{
-    static const char *const names[] = {"name", "query", "events", "field", "by", "ends", "endField"};
-    GString *key = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        g_string_append_printf(key, "%zu %s", strlen(call_text(call, names[i])), call_text(call, names[i]));
-    return g_string_free(key, false);
-}
-
 static Trace *make_track(Api *api, const Call *call, GError **error)
 {
     const char *query = call_text(call, "query");
@@ -36,7 +27,7 @@ static Trace *make_track(Api *api, const Call *call, GError **error)
 bool call_track(Api *api, Call *call, GError **error)
 {
     HOLD_LOCK(&api->sql.lock);
-    g_autofree char *key = key_of_track(call);
+    g_autofree char *key = call_key(call, "name query events field by ends endField");
     unsigned index = 0;
     while (index < api->custom_count && strcmp(api->custom_keys[index], key) != 0)
         index++;

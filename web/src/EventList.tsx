@@ -5,10 +5,10 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { getJson, inBackground, oneAtATime, records, type Table } from "./api";
 import { EventTools } from "./EventTools";
 import { cssColour, formatTime } from "./format";
+import { ROW_HEIGHT } from "./Grid";
 import { filterParameters, type EventFilter, type RawEvent, type Session } from "./session";
 import { useValue, Value, watchAll } from "./value";
 
-const ROW_HEIGHT = 21;
 const MAX_SCROLL_HEIGHT = 4_000_000;
 const MARGIN_ROWS = 40;
 

@@ -74,11 +74,5 @@ static bool fill(const Trace *trace, const Selection *selection, Result *result,
     return true;
 }
 
-/* The viewer has a tab of its own for it. */
-static bool is_offered(const Trace *trace)
-{
-    return false;
-}
-
-const Report why_report = {
-    "why", "the first table of `weft why`", columns, fill, true, .applies = is_offered};
+const Report why_report = {"why", "the first table of `weft why`", columns, fill,
+                           true,  .applies = never_applies};

@@ -12,11 +12,6 @@
 
 #define SHARES_OF_CALLS 4
 
-static const char *find_parameter(void *parameters, const char *name)
-{
-    return g_hash_table_lookup(parameters, name);
-}
-
 unsigned make_calls(const Trace *trace, Text lines)
 {
     g_autofree char *end = g_strdup_printf("%" G_GINT64_FORMAT, trace->end - trace->start + 1);
@@ -30,9 +25,8 @@ unsigned make_calls(const Trace *trace, Text lines)
                            body = g_string_new(NULL);
         g_autoptr(GError) error = NULL;
         g_string_replace(query, "TO", end, 0);
-        g_autoptr(GHashTable) parameters = g_uri_parse_params(query->str, -1, "&", G_URI_PARAMS_NONE, NULL);
-        bool ok = parameters && api_call(api, name, &(Call){find_parameter, parameters, body}, &error);
-        g_assert(ok ? !error : !parameters || error);
+        bool ok = api_call_with_query(api, name, query->str, body, &error);
+        g_assert(ok == !error);
         answered += ok;
     }
     api_free(api);
