@@ -34,23 +34,36 @@ static bool match_part(void *context, size_t part, unsigned worker, GError **err
     return true;
 }
 
-EventSet *event_set_new(const EventQuery *query, EventReaders *readers, GError **error)
+static EventSet *new_empty_set(const Trace *trace, GError **error)
 {
     EventSet *set = g_new0(EventSet, 1);
-    set->trace = query->trace;
-    set->word_count = COUNT(query->trace->events) / 64 + 1;
-    Matching job = {query, readers, event_query_rows(query), NULL};
+    set->trace = trace;
+    set->word_count = COUNT(trace->events) / 64 + 1;
     if (!bulk_reserve(&set->bits, set->word_count * sizeof(uint64_t), error) ||
-        !bulk_reserve(&set->before, (set->word_count + (size_t)1) * sizeof(uint32_t), error) ||
-        !(job.bits = set->bits.data) ||
-        !parallel_for(query->trace->jobs, (job.rows.end + PART - 1) / PART, match_part, &job, error)) {
+        !bulk_reserve(&set->before, (set->word_count + (size_t)1) * sizeof(uint32_t), error))
+        g_clear_pointer(&set, event_set_free);
+    return set;
+}
+
+/* Counts the bits of a set that has been filled, and frees one that has not. */
+static EventSet *finished(EventSet *set, bool is_filled)
+{
+    if (!is_filled) {
         event_set_free(set);
         return NULL;
     }
     uint32_t *before = set->before.data;
     for (uint32_t word = 0; word < set->word_count; word++)
-        before[word + 1] = before[word] + (uint32_t)__builtin_popcountll(job.bits[word]);
+        before[word + 1] = before[word] + (uint32_t)__builtin_popcountll(((uint64_t *)set->bits.data)[word]);
     return set;
+}
+
+EventSet *event_set_new(const EventQuery *query, EventReaders *readers, GError **error)
+{
+    EventSet *set = new_empty_set(query->trace, error);
+    Rows rows = event_query_rows(query);
+    return finished(set, set && parallel_for(query->trace->jobs, (rows.end + PART - 1) / PART, match_part,
+                                             &(Matching){query, readers, rows, set->bits.data}, error));
 }
 
 void event_set_free(EventSet *set)
@@ -65,6 +78,24 @@ void event_set_free(EventSet *set)
 uint32_t event_set_count(const EventSet *set)
 {
     return ((const uint32_t *)set->before.data)[set->word_count];
+}
+
+bool event_set_has(const EventSet *set, uint32_t event)
+{
+    return event < COUNT(set->trace->events) &&
+           ((const uint64_t *)set->bits.data)[event / 64] >> event % 64 & 1;
+}
+
+EventWalk event_set_walk(const EventSet *set)
+{
+    const uint64_t *words = set->bits.data;
+    return (EventWalk){words, 0, set->word_count, *words};
+}
+
+uint32_t event_set_step(const EventSet *set, uint32_t start, uint32_t steps, bool backwards)
+{
+    uint64_t count = event_set_count(set);
+    return (uint32_t)((backwards ? start + count - steps : (uint64_t)start + steps) % count);
 }
 
 uint32_t event_set_at(const EventSet *set, uint32_t position)
@@ -88,10 +119,11 @@ typedef struct {
     const EventSet *set;
     EventReaders *readers;
     Text needle;
-    bool *threads, *types; /* whether the name has it */
     uint32_t start;
     bool backwards;
-    atomic_uint nearest; /* in steps from `start` */
+    atomic_uint nearest;         /* in steps from `start` */
+    _Atomic uint64_t *all;       /* if this is set, it goes on to the end, and sets a bit for each match */
+    const bool *threads, *types; /* whether the name has it */
 } Search;
 
 static bool contains(Text text, Text needle)
@@ -108,58 +140,66 @@ static bool contains(Text text, Text needle)
     return false;
 }
 
-static uint32_t position_after(const Search *search, uint32_t steps)
-{
-    uint64_t count = event_set_count(search->set);
-    return (uint32_t)((search->backwards ? search->start + count - steps : (uint64_t)search->start + steps) %
-                      count);
-}
-
 static bool search_part(void *context, size_t part, unsigned worker, GError **error)
 {
     Search *search = context;
     const Events *events = &search->set->trace->events;
-    const uint64_t *bits = search->set->bits.data;
     uint32_t end = (uint32_t)MIN((part + 1) * PART, event_set_count(search->set)), event = NONE;
     EventReader *reader = event_readers_get(search->readers, worker);
     for (uint32_t steps = (uint32_t)part * PART; steps < end && steps < search->nearest; steps++) {
         uint32_t neighbour = search->backwards ? event - 1 : event + 1;
-        bool is_neighbour =
-            event != NONE && neighbour < COUNT(*events) && bits[neighbour / 64] >> neighbour % 64 & 1;
-        event = is_neighbour ? neighbour : event_set_at(search->set, position_after(search, steps));
+        event = event != NONE && event_set_has(search->set, neighbour)
+                    ? neighbour
+                    : event_set_at(search->set,
+                                   event_set_step(search->set, search->start, steps, search->backwards));
         bool found = search->threads[events->thread[event]] || search->types[events->type[event]];
         if (!found && !event_load(reader, event, error))
             return false;
         if (!found && !contains(event_text(reader), search->needle))
             continue;
+        if (search->all)
+            search->all[event / 64] |= (uint64_t)1 << event % 64;
         for (unsigned nearest = search->nearest;
-             steps < nearest && !atomic_compare_exchange_weak(&search->nearest, &nearest, steps);)
+             !search->all && steps < nearest &&
+             !atomic_compare_exchange_weak(&search->nearest, &nearest, steps);)
             continue;
     }
     return reader != NULL;
 }
 
-bool event_set_search(const EventSet *set, EventReaders *readers, const char *text, uint32_t start,
-                      bool backwards, uint32_t *found, GError **error)
+static bool run_search(Search *search, GError **error)
 {
-    const Trace *trace = set->trace;
-    uint32_t count = event_set_count(set);
-    *found = NONE;
-    if (!count || !*text)
+    const Trace *trace = search->set->trace;
+    if (text_is_empty(search->needle))
         return true;
     g_autofree bool *threads = g_new(bool, COUNT(trace->threads)),
                     *types = g_new(bool, COUNT(trace->event_types));
-    Search search = {set, readers, text_of(text), threads, types, start % count, backwards, NONE};
     int64_t tid;
-    bool is_number = text_to_integer(search.needle, &tid);
+    bool is_number = text_to_integer(search->needle, &tid);
     for (uint32_t thread = 0; thread < COUNT(trace->threads); thread++)
-        threads[thread] = contains(text_of(thread_name(trace, thread)), search.needle) ||
+        threads[thread] = contains(text_of(thread_name(trace, thread)), search->needle) ||
                           (is_number && trace->threads.tid[thread] == tid);
     for (uint32_t type = 0; type < COUNT(trace->event_types); type++)
-        types[type] = contains(text_of(trace_string(trace, trace->event_types.name[type])), search.needle);
-    if (!parallel_for(trace->jobs, (count + PART - 1) / PART, search_part, &search, error))
-        return false;
-    if (search.nearest != NONE)
-        *found = position_after(&search, search.nearest);
-    return true;
+        types[type] = contains(text_of(trace_string(trace, trace->event_types.name[type])), search->needle);
+    search->threads = threads;
+    search->types = types;
+    return parallel_for(trace->jobs, (event_set_count(search->set) + (size_t)PART - 1) / PART, search_part,
+                        search, error);
+}
+
+bool event_set_search(const EventSet *set, EventReaders *readers, const char *text, uint32_t start,
+                      bool backwards, uint32_t *found, GError **error)
+{
+    Search search = {set, readers, text_of(text), start, backwards, NONE};
+    bool ok = run_search(&search, error);
+    *found = search.nearest == NONE ? NONE : event_set_step(set, start, search.nearest, backwards);
+    return ok;
+}
+
+EventSet *event_set_matches(const EventSet *set, EventReaders *readers, const char *text, GError **error)
+{
+    EventSet *matches = new_empty_set(set->trace, error);
+    return finished(matches, matches && run_search(&(Search){set, readers, text_of(text), .nearest = NONE,
+                                                             .all = matches->bits.data},
+                                                   error));
 }

@@ -92,15 +92,14 @@ typedef struct {
     GMainLoop *loop;
 } Viewing;
 
-static Api *import(void *context, Source *dropped, const char *title, GError **error)
+static Api *import(void *context, Upload *dropped, GError **error)
 {
     static const Selection all = {.from = BEFORE_TRACE, .to = AFTER_TRACE};
     const Viewing *viewing = context;
     if (dropped) {
-        Trace *trace =
-            trace_open_source(dropped, viewing->invocation->jobs, &viewing->invocation->search, error);
-        g_prefix_error(error, "%s: ", title);
-        return trace ? api_new(trace, &all, title) : NULL;
+        Trace *trace = trace_open_sources(dropped->sources, dropped->names, viewing->invocation->jobs,
+                                          &viewing->invocation->search, error);
+        return trace ? api_new(trace, &all, g_strjoinv(" + ", dropped->names)) : NULL;
     }
     Api *api = open_for_viewing(viewing->invocation, shows_diff, &(const Input *){NULL}, error);
     if (!api)
@@ -117,8 +116,7 @@ static bool run(Invocation *invocation, GError **error)
     uint16_t own_port = (uint16_t)port;
     Shelf *shelf = shelf_new(import, &viewing);
     g_autofree char *url = server_start(shelf, &own_port, error);
-    if (!url || shelf_add(shelf, NULL, NULL, error) < 0 ||
-        (!shelf_wait(shelf, 0, QUIET_START, error) && *error))
+    if (!url || shelf_add(shelf, NULL, error) < 0 || (!shelf_wait(shelf, 0, QUIET_START, error) && *error))
         return false;
     g_unix_signal_add(SIGINT, interrupt, viewing.loop);
     g_unix_signal_add(SIGTERM, interrupt, viewing.loop);

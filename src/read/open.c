@@ -256,6 +256,15 @@ Trace *trace_open(const char *path, unsigned jobs, const SymbolSearch *search, G
     return trace;
 }
 
+static Trace *place_and_combine(GArray *parts, const Offset *offsets, GError **error)
+{
+    Placing placing = place_parts((Part *)parts->data, offsets, parts->len);
+    Trace *trace = trace_combine((const Part *)parts->data, parts->len, &placing, error);
+    g_free(placing.by_clock);
+    g_free(placing.by_guess);
+    return trace;
+}
+
 Trace *trace_open_all(const char *const *paths, const Offset *offsets, unsigned jobs,
                       const SymbolSearch *search, GError **error)
 {
@@ -268,9 +277,20 @@ Trace *trace_open_all(const char *const *paths, const Offset *offsets, unsigned 
             return NULL;
         g_array_append_val(parts, part);
     }
-    Placing placing = place_parts((Part *)parts->data, offsets, parts->len);
-    Trace *trace = trace_combine((const Part *)parts->data, parts->len, &placing, error);
-    g_free(placing.by_clock);
-    g_free(placing.by_guess);
-    return trace;
+    return place_and_combine(parts, offsets, error);
+}
+
+Trace *trace_open_sources(Source **sources, char *const *names, unsigned jobs, const SymbolSearch *search,
+                          GError **error)
+{
+    g_autoptr(GArray) parts = new_parts();
+    for (size_t i = 0; names[i]; i++) {
+        Part part = {trace_open_source(g_steal_pointer(&sources[i]), jobs, search, error), names[i]};
+        g_prefix_error(error, "%s: ", names[i]);
+        if (!part.trace || !names[1])
+            return part.trace;
+        g_array_append_val(parts, part);
+    }
+    g_autofree Offset *offsets = g_new0(Offset, parts->len);
+    return place_and_combine(parts, offsets, error);
 }

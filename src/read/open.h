@@ -14,6 +14,11 @@ Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *searc
 Trace *trace_open_all(const char *const *paths, const Offset *offsets, unsigned jobs,
                       const SymbolSearch *search, GError **error);
 
+/* The same for sources, each of which has a name. It takes over those that it gets to, and leaves NULL there.
+ */
+Trace *trace_open_sources(Source **sources, char *const *names, unsigned jobs, const SymbolSearch *search,
+                          GError **error);
+
 static inline const char *path_for_people(const char *path)
 {
     return strcmp(path, "-") == 0 ? "standard input" : path;

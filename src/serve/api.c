@@ -36,9 +36,7 @@ void api_free(Api *api)
     g_mutex_clear(&api->sql.lock);
     g_mutex_clear(&api->events_lock);
     event_readers_free(&api->readers);
-    event_set_free(api->event_set);
-    g_free(api->event_set_key);
-    g_free(api->event_set_note);
+    event_list_state_clear(&api->events);
     g_free(api->slice_search);
     bulk_free(&api->slice_matches.items);
     g_free(api);

@@ -1,7 +1,7 @@
 /* What the files that implement the API share. */
 #pragma once
 
-#include "analysis/event_set.h"
+#include "analysis/event_order.h"
 #include "analysis/slice_facts.h"
 #include "serve/parameters.h"
 #include "sql/connection.h"
@@ -10,7 +10,6 @@
 
 #define MAX_CUSTOM_TRACKS 100
 #define MAX_PAGE_ROWS 1000
-#define CSV_TYPE "text/csv; charset=utf-8"
 
 /* The rows of a result that pass a search, in some order. */
 typedef struct {
@@ -34,6 +33,18 @@ typedef struct {
 /* Drops the result. */
 void sql_state_clear(SqlState *sql);
 
+/* The last list of events. */
+typedef struct {
+    char *key; /* the parameters that the set was made for */
+    EventSet *set;
+    char *note;
+    EventOrder order; /* the last that was not by time */
+    char *search;     /* the text that `matches` are for */
+    EventSet *matches;
+} EventListState;
+
+void event_list_state_clear(EventListState *list);
+
 typedef struct Explanation Explanation;
 
 void explanation_free(Explanation *explanation);
@@ -56,15 +67,24 @@ struct Api {
 
     GMutex events_lock; /* for the rest */
     EventReaders readers;
-    char *event_set_key; /* the parameters that event_set was made for */
-    EventSet *event_set;
-    char *event_set_note;
+    EventListState events;
     char *slice_search; /* the text that slice_matches are for */
     SliceMatches slice_matches;
 };
 
 /* {"columns": [...], "rows": [[...]], "total": N, "note": ...} with the first `limit` rows. */
 void append_table(const Api *api, GString *out, const Result *result, size_t limit);
+
+/* The numbers of the rows that have the words in `find`, in the order of `sort`, as uint32_t. */
+GArray *arrange_rows(const Result *result, const char *find, int64_t sort);
+
+/* The same for a flame graph that is read as a tree: it sorts the children of each node. After a search it
+ * keeps the `path_length` nodes that lead to the focus, the matches, and what is above and below those. */
+GArray *arrange_tree(const Result *flames, uint32_t path_length, int64_t sort);
+
+/* Some of those rows as append_table has them, with the blank columns hidden; and all of them as CSV. */
+void append_rows(const Api *api, GString *out, const Result *result, const GArray *rows, Rows part);
+void answer_csv(Call *call, const Result *result, const GArray *rows);
 
 /* A page of the result, or CSV, as tables.c says. `result` is NULL if `error` is set already. */
 bool answer_table(const Api *api, Call *call, const Result *result, GError **error);

@@ -2,23 +2,34 @@
  *
  *   filter                 an expression
  *   types, threads, cpus   "only:1,2" or "hide:1,2", by id
+ *   sort                   a column of the list, like "cpu", or "-cpu" for descending; without one, by time
  */
 #include "analysis/view.h"
 #include "base/lock.h"
 #include "model/events.h"
 #include "serve/calls.h"
-#include "write/rows.h"
 
 /* What a spreadsheet holds. */
 #define MAX_CSV_ROWS 1048575
+
+void event_list_state_clear(EventListState *list)
+{
+    g_free(list->key);
+    event_set_free(list->set);
+    g_free(list->note);
+    event_order_clear(&list->order);
+    g_free(list->search);
+    event_set_free(list->matches);
+    *list = (EventListState){0};
+}
 
 /* Called with the lock held. */
 static const EventSet *current_set(Api *api, const Call *call, GError **error)
 {
     const Trace *trace = api->trace;
     g_autofree char *key = call_key(call, "types threads cpus filter");
-    if (g_strcmp0(key, api->event_set_key) == 0)
-        return api->event_set;
+    if (g_strcmp0(key, api->events.key) == 0)
+        return api->events.set;
 
     g_auto(Selection) selection = SELECT_ALL;
     g_autofree bool *types = NULL;
@@ -36,29 +47,53 @@ static const EventSet *current_set(Api *api, const Call *call, GError **error)
                                   &api->readers, error);
     if (!set)
         return NULL;
-    event_set_free(api->event_set);
-    g_free(api->event_set_key);
-    g_free(api->event_set_note);
-    api->event_set_key = g_steal_pointer(&key);
-    api->event_set_note = filter && !event_set_count(set) ? filter_explain_no_match(filter) : NULL;
-    return api->event_set = set;
+    event_list_state_clear(&api->events);
+    api->events = (EventListState){g_steal_pointer(&key), set,
+                                   filter && !event_set_count(set) ? filter_explain_no_match(filter) : NULL};
+    return set;
 }
 
-static bool answer_csv(const Api *api, Call *call, const EventSet *set, EventReader *reader, GError **error)
+/* Likewise. The order is borrowed. */
+static bool current_order(Api *api, const Call *call, EventOrder *order, GError **error)
 {
-    g_autoptr(Result) row = result_new(event_columns);
-    g_autoptr(RowWriter) writer = row_writer_new(OUTPUT_CSV, row, 0);
-    if (event_set_count(set) > MAX_CSV_ROWS)
+    static const char *const names[EVENT_KEYS] = {"time", "cpu", "task", "tid", "event", "flags", "info"};
+    Text name = text_of(call_text(call, "sort"));
+    EventOrder *kept = &api->events.order;
+    *order = (EventOrder){current_set(api, call, error), .is_descending = text_take(&name, TEXT("-"))};
+    if (!order->set)
+        return false;
+    while (!text_is_empty(name) && !text_equals(name, text_of(names[order->key])))
+        if (++order->key == EVENT_KEYS)
+            return fail_usage(error, "the events have no column \"%.*s\"", TEXT_ARGS(name));
+    if (order->key == EVENTS_BY_TIME)
+        return true;
+    if (kept->key != order->key || kept->is_descending != order->is_descending) {
+        event_order_clear(kept);
+        *kept = *order;
+        if (!event_order_sort(kept, &api->readers, error))
+            event_order_clear(kept);
+    }
+    *order = *kept;
+    return order->set;
+}
+
+/* They are decoded in order of time, which reads each block of the file once. */
+static bool export_events(Api *api, Call *call, const EventOrder *order, GError **error)
+{
+    uint32_t count = event_set_count(order->set), event;
+    if (count > MAX_CSV_ROWS)
         return fail_usage(error,
                           "that is more than a spreadsheet holds; filter the events, or run `weft events "
                           "--format csv`");
-    write_start(writer, call->body);
-    for (uint32_t position = 0; position < event_set_count(set); position++, result_clear(row)) {
-        if (!event_list_add(api->trace, reader, event_set_at(set, position), row, error))
+    g_autoptr(Result) all = result_new(event_columns);
+    g_autoptr(GArray) rows = g_array_set_size(g_array_new(false, false, sizeof(uint32_t)), count);
+    for (EventWalk walk = event_set_walk(order->set); event_walk_next(&walk, &event);)
+        if (!event_list_add(api->trace, event_readers_get(&api->readers, 0), event, all, error))
             return false;
-        write_row(writer, row->cells, call->body);
-    }
-    call->content_type = CSV_TYPE;
+    for (uint32_t position = 0; position < count; position++)
+        g_array_index(rows, uint32_t, position) =
+            event_set_position(order->set, event_order_at(order, position));
+    answer_csv(call, all, rows);
     return true;
 }
 
@@ -66,19 +101,21 @@ bool call_events(Api *api, Call *call, GError **error)
 {
     HOLD_LOCK(&api->events_lock);
     int64_t first, count;
-    const EventSet *set = current_set(api, call, error);
+    EventOrder order;
     EventReader *reader = event_readers_get(&api->readers, 0);
-    if (set && *call_text(call, "csv"))
-        return answer_csv(api, call, set, reader, error);
-    if (!set || !call_integer(call, "first", 0, UINT32_MAX, &first, error) ||
+    if (!current_order(api, call, &order, error))
+        return false;
+    if (*call_text(call, "csv"))
+        return export_events(api, call, &order, error);
+    if (!call_integer(call, "first", 0, UINT32_MAX, &first, error) ||
         !call_integer(call, "count", 0, MAX_PAGE_ROWS, &count, error))
         return false;
     g_autoptr(Result) page = result_new(event_columns);
-    page->note = api->event_set_note;
-    for (int64_t position = first; position < MIN(first + count, event_set_count(set)); position++)
-        if (!event_list_add(api->trace, reader, event_set_at(set, (uint32_t)position), page, error))
+    page->note = api->events.note;
+    for (int64_t position = first; position < MIN(first + count, event_set_count(order.set)); position++)
+        if (!event_list_add(api->trace, reader, event_order_at(&order, (uint32_t)position), page, error))
             return false;
-    g_string_append_printf(call->body, "{\"count\":%u,\"page\":", event_set_count(set));
+    g_string_append_printf(call->body, "{\"count\":%u,\"page\":", event_set_count(order.set));
     append_table(api, call->body, page, SIZE_MAX);
     g_string_append_c(call->body, '}');
     return true;
@@ -118,13 +155,13 @@ bool call_fields(Api *api, Call *call, GError **error)
     return fail_usage(error, "there is no such event");
 }
 
-static void answer_position(const Api *api, Call *call, const EventSet *set, uint32_t position)
+static void answer_position(const Api *api, Call *call, const EventOrder *order, uint32_t position)
 {
-    if (position >= event_set_count(set)) {
+    if (position == NONE) {
         g_string_append(call->body, "null");
         return;
     }
-    uint32_t event = event_set_at(set, position);
+    uint32_t event = event_order_at(order, position);
     g_string_append_printf(call->body, "{\"position\":%u,\"id\":%u,\"time\":%" G_GINT64_FORMAT "}", position,
                            event, event_time(api->trace, event) - api->trace->start);
 }
@@ -149,27 +186,50 @@ bool call_locate(Api *api, Call *call, GError **error)
     HOLD_LOCK(&api->events_lock);
     int64_t event = 0, from = 0, to = 0;
     bool has_id = *call_text(call, "id");
-    const EventSet *set = current_set(api, call, error);
-    if (!set || !(has_id ? call_integer(call, "id", 0, UINT32_MAX, &event, error)
-                         : call_range(api, call, &from, &to, error)))
+    EventOrder order;
+    if (!current_order(api, call, &order, error) ||
+        !(has_id ? call_integer(call, "id", 0, UINT32_MAX, &event, error)
+                 : call_range(api, call, &from, &to, error)))
         return false;
-    uint32_t position =
-        event_set_position(set, has_id ? (uint32_t)event : event_near(api->trace, call, from, to));
-    answer_position(api, call, set, MIN(position, event_set_count(set) - 1));
+    answer_position(
+        api, call, &order,
+        event_order_position(&order, has_id ? (uint32_t)event : event_near(api->trace, call, from, to)));
     return true;
+}
+
+/* Decoding is quick only in order of time, so for any other order all the matches are found at once. */
+static const EventSet *current_matches(Api *api, const char *text, GError **error)
+{
+    EventListState *list = &api->events;
+    if (!list->matches || strcmp(text, list->search) != 0) {
+        event_set_free(list->matches);
+        g_free(list->search);
+        list->matches = event_set_matches(list->set, &api->readers, text, error);
+        list->search = g_strdup(text);
+    }
+    return list->matches;
 }
 
 bool call_search(Api *api, Call *call, GError **error)
 {
     HOLD_LOCK(&api->events_lock);
+    const char *text = call_text(call, "text");
     int64_t start, backwards;
     uint32_t found;
-    const EventSet *set = current_set(api, call, error);
-    if (!set || !call_integer(call, "start", 0, UINT32_MAX, &start, error) ||
-        !call_integer(call, "backwards", 0, 1, &backwards, error) ||
-        !event_set_search(set, &api->readers, call_text(call, "text"), (uint32_t)start, backwards, &found,
-                          error))
+    EventOrder order;
+    if (!current_order(api, call, &order, error) ||
+        !call_integer(call, "start", 0, UINT32_MAX, &start, error) ||
+        !call_integer(call, "backwards", 0, 1, &backwards, error))
         return false;
-    answer_position(api, call, set, found);
+    if (order.key == EVENTS_BY_TIME && !order.is_descending) {
+        if (!event_set_search(order.set, &api->readers, text, (uint32_t)start, backwards, &found, error))
+            return false;
+    } else {
+        const EventSet *matches = current_matches(api, text, error);
+        if (!matches)
+            return false;
+        found = event_order_find(&order, matches, (uint32_t)start, backwards);
+    }
+    answer_position(api, call, &order, found);
     return true;
 }

@@ -22,6 +22,12 @@ bool call_optional_integer(const Call *call, const char *name, int64_t low, int6
     return !*call_text(call, name) || call_integer(call, name, low, high, value, error);
 }
 
+bool call_sort(const Call *call, int64_t *sort, GError **error)
+{
+    *sort = 0;
+    return call_optional_integer(call, "sort", INT16_MIN, INT16_MAX, sort, error);
+}
+
 char *call_key(const Call *call, const char *names)
 {
     GString *key = g_string_new(NULL);

@@ -14,6 +14,9 @@ bool call_integer(const Call *call, const char *name, int64_t low, int64_t high,
 bool call_optional_integer(const Call *call, const char *name, int64_t low, int64_t high, int64_t *value,
                            GError **error);
 
+/* "sort": a column counted from 1, which is negative for descending; or 0. */
+bool call_sort(const Call *call, int64_t *sort, GError **error);
+
 /* The values of the parameters in `names`, which has spaces between them, as one text. To be freed. */
 char *call_key(const Call *call, const char *names);
 

@@ -47,7 +47,22 @@ bool call_durations(Api *api, Call *call, GError **error)
     return answer_table(api, call, result, error);
 }
 
-/* Without an event, it is of what "of" says: slices, wall, off-cpu or diff. */
+static bool answer_tree(const Api *api, Call *call, const Result *flames, uint32_t path_length,
+                        GError **error)
+{
+    int64_t sort;
+    if (!call_sort(call, &sort, error))
+        return false;
+    g_autoptr(GArray) rows = arrange_tree(flames, path_length, sort);
+    if (*call_text(call, "csv"))
+        answer_csv(call, flames, rows);
+    else
+        append_rows(api, call->body, flames, rows, (Rows){0, rows->len});
+    return true;
+}
+
+/* Without an event, it is of what "of" says: slices, wall, off-cpu or diff. With "tree", it takes "sort" and
+ * "csv". */
 bool call_flame(Api *api, Call *call, GError **error)
 {
     g_auto(Selection) selection = SELECT_ALL;
@@ -79,10 +94,11 @@ bool call_flame(Api *api, Call *call, GError **error)
                             *search ? search : NULL,
                             named};
     g_autoptr(Result) result = flame_graph(api->trace, &selection, &request, error);
-    if (!result || *call_text(call, "csv"))
-        return answer_table(api, call, result, error);
-    append_table(api, call->body, result, SIZE_MAX);
-    return true;
+    if (result && *call_text(call, "tree"))
+        return answer_tree(api, call, result, path->len, error);
+    if (result)
+        append_table(api, call->body, result, SIZE_MAX);
+    return result;
 }
 
 static void append_bands(const Api *api, GString *out, const GArray *bands)

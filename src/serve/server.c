@@ -1,6 +1,7 @@
 #include "serve/server.h"
 
 #include "serve/assets.h"
+#include "serve/parameters.h"
 
 #include <errno.h>
 #include <microhttpd.h>
@@ -26,7 +27,7 @@ typedef struct {
 } Server;
 
 typedef struct {
-    Source *upload; /* of a dropped file, or NULL */
+    Upload *upload; /* or NULL */
     GError *failure;
 } Request;
 
@@ -96,14 +97,13 @@ static const char *find_parameter(void *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
-/* A dropped trace's page is in a folder of that number. "open" takes the file, and "status" tells how far its
- * import is; every other call waits for that. */
+/* A dropped trace's page is in a folder of that number. "open" takes the files, and "status" tells how far
+ * its import is; every other call waits for that. */
 static bool make_call(const Server *server, Request *request, uint64_t place, const char *name, Call *call,
                       GError **error)
 {
     if (request->upload) {
-        const char *title = call->parameter(call->context, "name");
-        int added = shelf_add(server->shelf, g_steal_pointer(&request->upload), title ? title : "", error);
+        int added = shelf_add(server->shelf, g_steal_pointer(&request->upload), error);
         g_string_printf(call->body, "\"/%s/%d/\"", server->token, added);
         return added >= 0;
     }
@@ -134,7 +134,7 @@ static void end_request(void *context, struct MHD_Connection *connection, void *
     g_autofree Request *request = g_steal_pointer(data);
     if (!request)
         return;
-    source_free(request->upload);
+    upload_free(request->upload);
     g_clear_error(&request->failure);
 }
 
@@ -160,12 +160,16 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     /* An answer to the first call, which comes with the headers alone, would close the connection. */
     Request *request = *data;
     if (!request) {
-        *data = g_memdup2(&(Request){is_upload ? source_new_spool() : NULL}, sizeof(Request));
+        Call call = {find_parameter, connection};
+        *data = request = g_new0(Request, 1);
+        if (is_upload)
+            request->upload =
+                upload_new(call_text(&call, "names"), call_text(&call, "sizes"), &request->failure);
         return MHD_YES;
     }
     if (*upload_size) {
         if (request->upload && !request->failure)
-            source_append(request->upload, text_sized(upload, *upload_size), &request->failure);
+            upload_append(request->upload, text_sized(upload, *upload_size), &request->failure);
         *upload_size = 0;
         return MHD_YES;
     }

@@ -4,8 +4,7 @@
 
 typedef struct {
     Shelf *shelf;
-    Source *dropped;
-    char *title;
+    Upload *dropped;
     Api *api;
     GError *failure;
 } Place;
@@ -32,7 +31,8 @@ static void *fill_place(void *data)
     Place *place = data;
     Shelf *shelf = place->shelf;
     GError *failure = NULL;
-    Api *api = shelf->import(shelf->context, place->dropped, place->title, &failure);
+    Api *api = shelf->import(shelf->context, place->dropped, &failure);
+    g_clear_pointer(&place->dropped, upload_free);
     HOLD_LOCK(&shelf->lock);
     place->api = api;
     place->failure = failure;
@@ -40,16 +40,16 @@ static void *fill_place(void *data)
     return NULL;
 }
 
-int shelf_add(Shelf *shelf, Source *dropped, const char *title, GError **error)
+int shelf_add(Shelf *shelf, Upload *dropped, GError **error)
 {
     HOLD_LOCK(&shelf->lock);
     if (shelf->count == SHELF_PLACES) {
-        source_free(dropped);
+        upload_free(dropped);
         (void)fail_usage(error, "%d traces are open already; start weft again", SHELF_PLACES);
         return -1;
     }
     Place *place = &shelf->places[shelf->count];
-    *place = (Place){shelf, dropped, g_strdup(title)};
+    *place = (Place){shelf, dropped};
     g_autoptr(GThread) thread = g_thread_try_new("import", fill_place, place, error);
     return thread ? (int)shelf->count++ : -1;
 }

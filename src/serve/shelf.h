@@ -3,18 +3,19 @@
 #pragma once
 
 #include "serve/api.h"
+#include "serve/upload.h"
 
 #define SHELF_PLACES 32
 
 typedef struct Shelf Shelf;
 
-/* `dropped` is NULL for the first trace, and else is taken over. */
-typedef Api *(*Importer)(void *context, Source *dropped, const char *title, GError **error);
+/* `dropped` is NULL for the first trace. */
+typedef Api *(*Importer)(void *context, Upload *dropped, GError **error);
 
 Shelf *shelf_new(Importer import, void *context);
 
-/* Starts an import, and gives its place; or -1. */
-int shelf_add(Shelf *shelf, Source *dropped, const char *title, GError **error);
+/* Takes over `dropped`, starts an import, and gives its place; or -1. */
+int shelf_add(Shelf *shelf, Upload *dropped, GError **error);
 
 /* Waits for that many microseconds or, with -1, to the end. NULL without an error means that the import goes
  * on. */

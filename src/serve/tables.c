@@ -12,6 +12,20 @@
 
 #define MAX_EXACT_DOUBLE ((int64_t)1 << 53)
 
+/* A column like "before" holds the amounts that "before_ns" cannot, and people see the two as one. Gives the
+ * first for the second; or -1. */
+static int twin_of(const Result *result, unsigned column)
+{
+    Text name = text_of(result->columns[column].name);
+    if (result->columns[column].unit != UNIT_DURATION || !text_drop_suffix(&name, TEXT("_ns")))
+        return -1;
+    for (unsigned other = 0; other < result->column_count; other++)
+        if (result->columns[other].unit == UNIT_REAL &&
+            text_equals(name, text_of(result->columns[other].name)))
+            return (int)other;
+    return -1;
+}
+
 static void append_columns(GString *out, const Result *result)
 {
     static const char *const units[] = {"text", "id", "count", "duration", "time", "percent", "real", "any"};
@@ -21,6 +35,9 @@ static void append_columns(GString *out, const Result *result)
         append_json_string(out, text_of(column->name));
         append_heading(g_string_truncate(heading, 0), column);
         append_json_string(g_string_append(out, ",\"heading\":"), text_of(heading->str));
+        int twin = twin_of(result, (unsigned)(column - result->columns));
+        if (twin >= 0)
+            g_string_append_printf(out, ",\"twin\":%d", twin);
         g_string_append_printf(out, ",\"unit\":\"%s\",\"hidden\":%s}", units[column->unit],
                                column->is_for_programs ? "true" : "false");
     }
@@ -75,20 +92,27 @@ static bool has_word(const Result *result, size_t row, const char *word)
 
 typedef struct {
     const Result *result;
-    int64_t sort;
+    int column, twin;
+    bool is_descending;
 } Order;
 
 /* Empty cells come last both ways. */
-static gint compare_rows(gconstpointer a, gconstpointer b, gpointer data)
+static int compare_in_column(const Order *order, const uint32_t *a, const uint32_t *b, int column)
 {
-    const Order *order = data;
-    const Cell *first = result_row(order->result, *(const uint32_t *)a) + llabs(order->sort) - 1,
-               *second = result_row(order->result, *(const uint32_t *)b) + llabs(order->sort) - 1;
-    bool is_reversed = order->sort < 0 || first->type == CELL_EMPTY || second->type == CELL_EMPTY;
+    const Cell *first = result_row(order->result, *a) + column,
+               *second = result_row(order->result, *b) + column;
+    bool is_reversed = order->is_descending || first->type == CELL_EMPTY || second->type == CELL_EMPTY;
     return is_reversed ? -cell_compare(first, second) : cell_compare(first, second);
 }
 
-static GArray *arrange(const Result *result, const char *find, int64_t sort)
+static gint compare_rows(gconstpointer a, gconstpointer b, gpointer data)
+{
+    const Order *order = data;
+    int sign = compare_in_column(order, a, b, order->column);
+    return sign || order->twin < 0 ? sign : compare_in_column(order, a, b, order->twin);
+}
+
+GArray *arrange_rows(const Result *result, const char *find, int64_t sort)
 {
     GArray *rows = g_array_new(false, false, sizeof(uint32_t));
     g_auto(GStrv) words = g_strsplit(find, " ", -1);
@@ -99,8 +123,10 @@ static GArray *arrange(const Result *result, const char *find, int64_t sort)
         if (!*word)
             g_array_append_val(rows, row);
     }
-    if (sort)
-        g_array_sort_with_data(rows, compare_rows, &(Order){result, sort});
+    int column = (int)llabs(sort) - 1;
+    if (sort && column < (int)result->column_count)
+        g_array_sort_with_data(rows, compare_rows,
+                               &(Order){result, column, twin_of(result, (unsigned)column), sort < 0});
     return rows;
 }
 
@@ -120,41 +146,45 @@ static bool is_blank_column(const Result *result, unsigned column)
     return result->columns[column].unit != UNIT_ANY;
 }
 
-static void answer_csv(Call *call, const Result *result, const GArray *rows)
+void append_rows(const Api *api, GString *out, const Result *result, const GArray *rows, Rows part)
+{
+    g_autofree ResultColumn *columns = columns_copy(result->columns);
+    g_autoptr(Result) page = result_new(columns);
+    for (unsigned column = 0; column < result->column_count; column++)
+        columns[column].is_for_programs |= is_blank_column(result, column);
+    for (uint32_t i = part.first; i < part.end; i++)
+        result_add_cells(page, result_row(result, g_array_index(rows, uint32_t, i)), page->column_count);
+    page->note = result->note;
+    append_page(api, out, page, SIZE_MAX, rows->len);
+}
+
+void answer_csv(Call *call, const Result *result, const GArray *rows)
 {
     g_autoptr(RowWriter) writer = row_writer_new(OUTPUT_CSV, result, 0);
     write_start(writer, call->body);
     for (guint i = 0; i < rows->len; i++)
         write_row(writer, result_row(result, g_array_index(rows, uint32_t, i)), call->body);
-    call->content_type = CSV_TYPE;
+    call->content_type = "text/csv; charset=utf-8";
 }
 
 bool answer_kept_table(const Api *api, Call *call, const Result *result, Arrangement *kept, GError **error)
 {
-    int64_t first = 0, count = MAX_PAGE_ROWS, sort = 0;
+    int64_t first = 0, count = MAX_PAGE_ROWS, sort;
     if (!call_optional_integer(call, "first", 0, UINT32_MAX, &first, error) ||
         !call_optional_integer(call, "count", 0, MAX_PAGE_ROWS, &count, error) ||
-        !call_optional_integer(call, "sort", INT16_MIN, INT16_MAX, &sort, error))
+        !call_sort(call, &sort, error))
         return false;
     g_autofree char *key = g_strdup_printf("%d %s", (int)sort, call_text(call, "find"));
     if (!kept->rows || strcmp(key, kept->key) != 0) {
         arrangement_clear(kept);
-        *kept = (Arrangement){g_steal_pointer(&key), arrange(result, call_text(call, "find"),
-                                                             llabs(sort) <= result->column_count ? sort : 0)};
+        *kept = (Arrangement){g_steal_pointer(&key), arrange_rows(result, call_text(call, "find"), sort)};
     }
     if (*call_text(call, "csv")) {
         answer_csv(call, result, kept->rows);
         return true;
     }
-    g_autofree ResultColumn *columns = columns_copy(result->columns);
-    g_autoptr(Result) page = result_new(columns);
-    for (unsigned column = 0; column < result->column_count; column++)
-        columns[column].is_for_programs |= is_blank_column(result, column);
-    for (int64_t i = first; i < MIN(first + count, kept->rows->len); i++)
-        result_add_cells(page, result_row(result, g_array_index(kept->rows, uint32_t, i)),
-                         page->column_count);
-    page->note = result->note;
-    append_page(api, call->body, page, SIZE_MAX, kept->rows->len);
+    append_rows(api, call->body, result, kept->rows,
+                (Rows){(uint32_t)first, (uint32_t)MIN(first + count, kept->rows->len)});
     return true;
 }
 

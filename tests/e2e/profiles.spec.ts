@@ -1,8 +1,8 @@
 // Profiles in the terminal and the viewer. The expected counts are those of `perf report` on the same recording.
 import { expect, type Page } from "@playwright/test";
 import { readFileSync } from "node:fs";
-import { boxOf, details, test, tracks } from "./viewer";
-import { inProject, json, knownDat, output, program, weft } from "./weft";
+import { boxOf, details, downloaded, test, tracks } from "./viewer";
+import { inProject, json, knownDat, output, program, serve, weft, written } from "./weft";
 
 const profile = inProject("tests/fixtures/known.perf-script.txt.xz");
 const WORKER = "work er-1 [2]";
@@ -109,4 +109,30 @@ test("the flame graph is searched, turned, zoomed and read as a tree", async ({ 
   await expect(rows.nth(1)).toContainText("543heavy_work");
   await rows.nth(1).click();
   await expect(rows).toHaveCount(2);
+});
+
+test("the call tree sorts the children of each node, and a search filters it", async ({ page }) => {
+  const stacks = "main;b;x 5\nmain;b;y 30\nmain;b 1\nmain;a;z 10\nmain;a;x 2\nmain;c 20\n";
+  const names = page.getByRole("table", { name: "Call tree" }).locator(".branch");
+  const expectNames = (list: string) =>
+    expect(names).toHaveText(list.split(" ").map((name) => new RegExp(`^${name} `)));
+  const server = await serve(written("stacks", stacks));
+  await page.goto(server.url);
+  await page.getByRole("button", { name: "Tree" }).click();
+  await expectNames("all main b y x c a");
+  await page.getByRole("button", { name: "function", exact: true }).click();
+  await expectNames("all main a b x y c");
+  await page.getByRole("button", { name: "self" }).click();
+  await expectNames("all main c b y x a");
+  await page.getByPlaceholder("Search functions").fill("x");
+  await expectNames("all main b x a x");
+  const csv = readFileSync(await downloaded(page, () => page.getByRole("button", { name: "CSV" }).click()), "utf8");
+  expect(
+    csv
+      .trim()
+      .split("\n")
+      .map((line) => line.split(",")[2])
+      .join(" "),
+  ).toBe("name all main b x a x");
+  await server.stop();
 });

@@ -196,18 +196,46 @@ test(
   },
 );
 
-test("the list scrolls through two million rows", async ({ page, open }) => {
-  const path = test.info().outputPath("trace");
-  writeFileSync(path, Array.from({ length: 2e6 }, (_, i) => `a-1 [0] ${i}.0: e: ${i}\n`).join(""));
-  await open(path);
+test("a heading sorts the list, which keeps its event and its order across a reload", async ({ page, open }) => {
+  const events: { id: number; tid: number }[] = json("events", knownDat);
+  const byTid = [...events].sort((a, b) => b.tid - a.tid);
+  const number = (row: ReturnType<typeof eventRows>) => row.locator("span").first();
+  const chosen = page.locator(".event[aria-selected=true]");
+  await open(knownDat);
   await showTab(page, "Events");
-  await page.locator(".scroll-bar").evaluate((bar) => (bar.scrollTop = bar.scrollHeight));
-  await expect(eventRows(page).last()).toContainText("1999999.000000000");
-  const first = Number(await eventRows(page).first().locator("span").first().textContent());
-  await eventRows(page).first().hover();
-  await page.mouse.wheel(0, -63);
-  await expect(eventRows(page).first().locator("span").first()).toHaveText(String(first - 3));
+  await page.getByRole("button", { name: "tid" }).dblclick();
+  await expect(number(eventRows(page).first())).toHaveText(String(byTid[0].id));
+  await eventRows(page).first().click();
+  await page.keyboard.press("ArrowDown");
+  await expect(page).toHaveURL(new RegExp(`event\\+${byTid[1].id}`));
+  await page.reload();
+  await expect(page.getByRole("columnheader", { name: "tid" })).toHaveAttribute("aria-sort", "descending");
+  await expect(number(chosen)).toHaveText(String(byTid[1].id));
+  await page.getByRole("button", { name: "time" }).click();
+  await expect(number(chosen.locator("+ .event"))).toHaveText(String(byTid[1].id - 1));
 });
+
+test(
+  "the list scrolls through two million rows, which are too many to sort by their text",
+  { tag: "@refused" },
+  async ({ page, open }) => {
+    const path = test.info().outputPath("trace");
+    writeFileSync(path, Array.from({ length: 2e6 }, (_, i) => `a-1 [0] ${i}.0: e: ${i}\n`).join(""));
+    await open(path);
+    await showTab(page, "Events");
+    await page.locator(".scroll-bar").evaluate((bar) => (bar.scrollTop = bar.scrollHeight));
+    await expect(eventRows(page).last()).toContainText("1999999.000000000");
+    const first = Number(await eventRows(page).first().locator("span").first().textContent());
+    await eventRows(page).first().hover();
+    await page.mouse.wheel(0, -63);
+    await expect(eventRows(page).first().locator("span").first()).toHaveText(String(first - 3));
+    await page.getByRole("button", { name: "info" }).click();
+    await expect(page.getByRole("alert")).toContainText(
+      "at most a million events can be sorted by their flags or info",
+    );
+    await expect(page.locator("[aria-sort]")).toHaveCount(0);
+  },
+);
 
 test("lost events are flagged, and a server that has gone is noticed", { tag: "@refused" }, async ({ page, open }) => {
   const server = await open(overrunText);

@@ -118,12 +118,24 @@ viewerTest("the Why tab follows the chosen thread, and agrees with the command",
   await expect(page.getByRole("row").nth(3)).toContainText("sleeping: ended by an interrupt");
 });
 
-viewerTest("view --diff has the flame graph and the tables", async ({ page, open }) => {
+viewerTest("view --diff has the flame graph, and one table of times and counts", async ({ page, open }) => {
   const trace = (name: string, dur: number) =>
     written(name, JSON.stringify([{ ph: "X", name: "parse", pid: 1, tid: 1, ts: 0, dur }]));
   await open("--diff", trace("a.json", 100), trace("b.json", 300));
   await page.getByRole("button", { name: "Tree" }).click();
-  await expect(page.getByRole("row").filter({ hasText: "parse" })).toContainText("from 100 µs to 300 µs");
+  await expect(page.getByRole("row").filter({ hasText: "parse" })).toContainText("100 µs300 µs");
   await page.getByRole("button", { name: "Tables" }).click();
   await expect(page.getByRole("row").filter({ hasText: "slice" })).toContainText("200 µs");
+
+  const log = (name: string, time: number, cycles: number, misses: number) =>
+    written(
+      name,
+      `${time}.000000000,${cycles},,cycles,1000000000,100.00,,\n${time}.000000000,${misses},,cache-misses,1000000000,100.00,,\n`,
+    );
+  await open("--diff", log("a.csv", 1, 1000, 70), log("b.csv", 3, 1500, 20));
+  await page.getByRole("button", { name: "Tables" }).click();
+  const headings = page.getByRole("table", { name: "Changes" }).locator("th");
+  await expect(headings.filter({ hasText: /^(before|after|change)$/ })).toHaveText(["before", "after", "change"]);
+  await page.getByRole("button", { name: "change", exact: true }).click();
+  await expect(page.locator("td[data-column=change_ns]")).toHaveText(["2.00 s", "500", "-50"]);
 });

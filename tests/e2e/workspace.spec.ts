@@ -19,14 +19,15 @@ async function command(page: Page, text: string) {
   await page.keyboard.press("Enter");
 }
 
-async function drop(page: Page, path: string) {
+async function drop(page: Page, ...paths: string[]) {
   const dataTransfer = await page.evaluateHandle(
-    ([name, base64]) => {
+    (files) => {
       const transfer = new DataTransfer();
-      transfer.items.add(new File([Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))], name));
+      for (const [name, base64] of files)
+        transfer.items.add(new File([Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))], name));
       return transfer;
     },
-    [basename(path), readFileSync(path, "base64")],
+    paths.map((path) => [basename(path), readFileSync(path, "base64")]),
   );
   await page.dispatchEvent("body", "drop", { dataTransfer });
 }
@@ -147,6 +148,23 @@ test(
     await expect(page.getByRole("region", { name: "Data loss" })).toContainText("CPU 0");
     await page.goBack();
     await expect(page).toHaveTitle("known.v7-zstd.dat · weft");
+  },
+);
+
+test(
+  "files that are dropped together share a timeline, as on the command line",
+  { tag: "@refused" },
+  async ({ page, open }) => {
+    const slices = written("app.json", JSON.stringify([{ ph: "X", name: "parse", pid: 1, tid: 1, ts: 7e6, dur: 2e6 }]));
+    const both = json("info", knownDat, slices);
+    await open(overrunText);
+    await drop(page, knownDat, written("empty", ""), slices);
+    await expect(page.getByRole("alert")).toContainText("empty: it is empty");
+    await drop(page, knownDat, slices);
+    await expect(page).toHaveTitle("known.v7-zstd.dat + app.json · weft");
+    await expect(fact(page, "end")).toHaveText((both.end_ns / 1e9).toFixed(9));
+    for (const name of ["events", "slices"])
+      await expect(fact(page, name)).toHaveText(both[name].toLocaleString("en-US"));
   },
 );
 

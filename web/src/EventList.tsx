@@ -2,18 +2,23 @@
 // bar stands for the list in proportion.
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { getJson, inBackground, oneAtATime, records, type Table } from "./api";
+import { getJson, inBackground, oneAtATime, records, Refusal, showFailure, type Parameters, type Table } from "./api";
 import { EventTools } from "./EventTools";
 import { cssColour, formatTime } from "./format";
 import { ROW_HEIGHT } from "./Grid";
-import { filterParameters, type EventFilter, type RawEvent, type Session } from "./session";
+import type { RawEvent, Session } from "./session";
+import { ariaSort, SortButton } from "./SortButton";
 import { useValue, Value, watchAll } from "./value";
 
 const MAX_SCROLL_HEIGHT = 4_000_000;
 const MARGIN_ROWS = 40;
+/** The columns after the event's number. The server sorts by these names. */
+const COLUMNS = ["time", "cpu", "task", "tid", "flags", "event", "info"];
+const RIGHT_COLUMNS = ["time", "cpu", "tid"];
 
 interface Page {
-  filter: EventFilter;
+  /** Of the list that it is part of. */
+  parameters: Parameters;
   count: number;
   first: number;
   events: RawEvent[];
@@ -44,32 +49,40 @@ class List {
     else if (position < top || position > top + rows) this.scrollTo(position - Math.floor(rows / 2));
   }
 
-  private async fetch(filter: EventFilter, first: number, count: number): Promise<Page> {
-    const reply = await getJson<{ count: number; page: Table }>("events", {
-      ...filterParameters(filter),
-      first,
-      count,
-    });
-    return { filter, first, count: reply.count, events: records(reply.page), note: reply.page.note };
+  private async fetch(parameters: Parameters, first: number, count: number): Promise<Page> {
+    const reply = await getJson<{ count: number; page: Table }>("events", { ...parameters, first, count });
+    return { parameters, first, count: reply.count, events: records(reply.page), note: reply.page.note };
   }
 
-  /** Under a new filter the list stays at the same moment. */
-  private async refilter(filter: EventFilter, old: Page): Promise<void> {
+  /** It follows the current event. Without one, it stays at the same moment, or starts a new order at its top. */
+  private async rearrange(parameters: Parameters, old: Page): Promise<void> {
     const current = this.session.listPlace.get();
-    const anchor = current?.id ?? old.events[Math.floor(this.top.get()) - old.first]?.id ?? 0;
-    const place = await this.session.locate({ id: anchor });
+    const atTop = old.events[Math.floor(this.top.get()) - old.first];
+    const id = current?.id ?? (parameters.sort === old.parameters.sort ? atTop?.id : undefined);
+    const place = id === undefined ? null : await this.session.locate({ id });
     const first = Math.max((place?.position ?? 0) - MARGIN_ROWS, 0);
-    this.page.set(await this.fetch(filter, first, this.rowsInView.get() + 2 * MARGIN_ROWS));
+    this.page.set(await this.fetch(parameters, first, this.rowsInView.get() + 2 * MARGIN_ROWS));
     this.scrollTo(place?.position ?? 0);
     this.session.listPlace.set(place?.id === current?.id ? place : null);
   }
 
-  readonly refresh = oneAtATime(async () => {
-    const [filter, page] = [this.session.eventFilter.get(), this.page.get()];
-    if (page && page.filter !== filter) return this.refilter(filter, page);
+  private async load(): Promise<void> {
+    const [parameters, page] = [this.session.listParameters(), this.page.get()];
+    if (page && JSON.stringify(page.parameters) !== JSON.stringify(parameters)) return this.rearrange(parameters, page);
     const [top, rows] = [Math.floor(this.top.get()), this.rowsInView.get() + 1];
     if (page && top >= page.first && Math.min(top + rows, page.count) <= page.first + page.events.length) return;
-    this.page.set(await this.fetch(filter, Math.max(top - MARGIN_ROWS, 0), rows + 2 * MARGIN_ROWS));
+    this.page.set(await this.fetch(parameters, Math.max(top - MARGIN_ROWS, 0), rows + 2 * MARGIN_ROWS));
+  }
+
+  /** A list that cannot be sorted goes back to the order of time. */
+  readonly refresh = oneAtATime(async () => {
+    try {
+      await this.load();
+    } catch (error) {
+      if (!(error instanceof Refusal && this.session.eventSort.get())) throw error;
+      this.session.eventSort.set("");
+      showFailure(error);
+    }
   });
 
   async step(rows: number): Promise<void> {
@@ -77,7 +90,7 @@ class List {
     if (!page?.count) return;
     const from = this.session.listPlace.get()?.position ?? Math.floor(this.top.get()) - 1;
     const position = Math.min(Math.max(from + rows, 0), page.count - 1);
-    const event = page.events[position - page.first] ?? (await this.fetch(page.filter, position, 1)).events[0];
+    const event = page.events[position - page.first] ?? (await this.fetch(page.parameters, position, 1)).events[0];
     if (event) await this.session.pickEvent({ position, id: event.id, time: event.time_ns });
   }
 }
@@ -116,6 +129,30 @@ function EventRow({
   );
 }
 
+function Headings({ session }: { session: Session }): JSX.Element {
+  const name = useValue(session.eventSort);
+  const sort = (COLUMNS.indexOf(name.replace("-", "")) + 1) * (name.startsWith("-") ? -1 : 1);
+  const onSort = (next: number): void =>
+    session.eventSort.set((next < 0 ? "-" : "") + (COLUMNS[Math.abs(next) - 1] ?? ""));
+  return (
+    <div class="event head" role="row">
+      <span class="right">#</span>
+      {COLUMNS.map((column, i) => (
+        <span
+          key={column}
+          role="columnheader"
+          class={RIGHT_COLUMNS.includes(column) ? "right" : ""}
+          aria-sort={ariaSort(sort, i + 1)}
+        >
+          <SortButton sort={sort} onSort={onSort} place={i + 1} descends={column === "time"}>
+            {column}
+          </SortButton>
+        </span>
+      ))}
+    </div>
+  );
+}
+
 function ScrollBar({ list, count }: { list: List; count: number }): JSX.Element {
   const bar = useRef<HTMLDivElement>(null);
   const placed = useRef(0);
@@ -147,6 +184,7 @@ export function EventList({ session, isShown }: { session: Session; isShown: boo
   const top = Math.floor(useValue(list.top));
   const rows = useValue(list.rowsInView);
   const current = useValue(session.listPlace);
+  const sort = useValue(session.eventSort);
 
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => {
@@ -158,7 +196,7 @@ export function EventList({ session, isShown }: { session: Session; isShown: boo
   useLayoutEffect(() => {
     if (!isShown) return;
     list.refresh();
-    return watchAll([list.top, list.rowsInView, session.eventFilter], list.refresh);
+    return watchAll([list.top, list.rowsInView, session.eventFilter, session.eventSort], list.refresh);
   }, [isShown]);
   useLayoutEffect(() => {
     if (current) list.reveal(current.position);
@@ -184,17 +222,8 @@ export function EventList({ session, isShown }: { session: Session; isShown: boo
   const timeWidth = `${formatTime(session.trace.shownStart, session.trace.duration).length + 2}ch`;
   return (
     <div class="event-list" hidden={!isShown} style={{ "--time-width": timeWidth }}>
-      {(isShown || page) && <EventTools session={session} count={page?.count ?? null} />}
-      <div class="event head" role="presentation">
-        <span class="right">#</span>
-        <span class="right">time</span>
-        <span class="right">cpu</span>
-        <span>task</span>
-        <span class="right">tid</span>
-        <span>flags</span>
-        <span>event</span>
-        <span>info</span>
-      </div>
+      {(isShown || page) && <EventTools session={session} count={page?.parameters.sort === sort ? page.count : null} />}
+      <Headings session={session} />
       <div class="event-body" ref={body}>
         <div
           class="event-rows"

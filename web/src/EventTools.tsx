@@ -11,7 +11,7 @@ import type { Trace } from "./trace";
 import { useValue } from "./value";
 
 async function findEvent(session: Session, text: string, backwards: boolean): Promise<string> {
-  const parameters = filterParameters(session.eventFilter.get());
+  const parameters = session.listParameters();
   const position = session.listPlace.get()?.position ?? (backwards ? 0 : -1);
   const { count } = await getJson<{ count: number }>("events", { ...parameters, first: 0, count: 0 });
   const start = position + (backwards ? count - 1 : 1);
@@ -100,7 +100,7 @@ export function EventTools({ session, count }: { session: Session; count: number
       <span class="faint count">
         {count === null ? "…" : `${formatNumber(count)} ${count === 1 ? "event" : "events"}`}
       </span>
-      <ExportButtons session={session} label="Events" call="events" parameters={filterParameters(filter)} />
+      <ExportButtons session={session} label="Events" call="events" parameters={session.listParameters()} />
     </div>
   );
 }

@@ -27,12 +27,14 @@ export function FlameView({ session, of, scope, tools, hint }: Props): JSX.Eleme
   const kept = session.store.keep(`flame ${of}`, AT_FIRST);
   const { isTree, isBottomUp, search, ...zoom } = useValue(kept);
   const change = (changes: Partial<typeof AT_FIRST>): void => kept.set({ ...kept.get(), ...changes });
+  const sorting = session.store.keep(`tree ${of}`, 0);
+  const sort = useValue(sorting);
   const samples = useSamples(session);
   const tree = { of, ...(of === "samples" ? samples : scope), "bottom-up": Number(isBottomUp) };
   // A path means nothing in another tree.
   const zoomedIn = Object.values(tree).join();
   const path = zoom.zoomedIn === zoomedIn ? zoom.path : "";
-  const parameters = { ...useScope(session), ...tree, search, path };
+  const parameters = { ...useScope(session), ...tree, search, path, ...(isTree && { tree: 1, sort }) };
   const table = useTable("flame", parameters);
   const nodes = useMemo(() => (table ? link(table) : []), [table]);
   // The reply holds nothing beside the path, so the focus is that far down it.
@@ -84,8 +86,15 @@ export function FlameView({ session, of, scope, tools, hint }: Props): JSX.Eleme
           </p>
         )}
         {focus &&
-          (isTree ? (
-            <CallTree nodes={nodes} focus={focus} pick={pick} />
+          (table?.asked.tree ? (
+            <CallTree
+              nodes={nodes}
+              focus={focus}
+              pick={pick}
+              columns={table.columns}
+              sort={sort}
+              onSort={(next) => sorting.set(next)}
+            />
           ) : (
             <Flames nodes={nodes} focus={focus} pick={pick} hovered={hovered} />
           ))}

@@ -55,9 +55,14 @@ export function pathTo(node: FlameNode): number[] {
   return path.reverse();
 }
 
-export function amountOf({ total_ns: time, total_samples: count, before, after }: FlameNode): string {
-  const format = time === null ? formatNumber : formatDuration;
-  if (before !== null) return `from ${format(before)} to ${format(after ?? 0)}`;
+/** One side of a comparison. */
+export function formatAmount(node: FlameNode, amount: number): string {
+  return node.total_ns === null ? formatNumber(amount) : formatDuration(amount);
+}
+
+function amountOf(node: FlameNode): string {
+  const { total_ns: time, total_samples: count, before, after } = node;
+  if (before !== null) return `from ${formatAmount(node, before)} to ${formatAmount(node, after ?? 0)}`;
   if (time === null) return `${formatNumber(count ?? 0)} samples`;
   return formatDuration(time) + (count === null ? "" : ` in ${formatNumber(count)} slices`);
 }

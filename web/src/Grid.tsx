@@ -3,6 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { Cell, Table } from "./api";
 import { formatCell } from "./format";
 import { moveFocus } from "./focus";
+import { ariaSort, SortButton, type Sorting } from "./SortButton";
 
 export const ROW_HEIGHT = 21;
 
@@ -19,14 +20,11 @@ export interface GridLook {
   prefix?: (column: string, cells: Cells | null) => ComponentChildren;
 }
 
-interface Props extends GridLook {
+interface Props extends GridLook, Sorting {
   table: Table;
   /** The place of its first row among all. */
   first?: number;
   start: bigint;
-  /** A column counted from 1, which is negative for descending; or 0. */
-  sort: number;
-  onSort: (sort: number) => void;
 }
 
 /** An integer too large for a double comes as text. */
@@ -50,9 +48,8 @@ export function Grid({
       place: i + 1,
       isLeft: column.unit === "any" ? table.rows.some((cells) => isText(cells[i])) : column.unit === "text",
     }))
-    .filter(({ name, hidden }) => !hidden && (shown?.includes(name) ?? true));
-  const nextSort = (place: number, atFirst: number): number =>
-    sort === place * atFirst ? -sort : Math.abs(sort) === place ? 0 : place * atFirst;
+    .filter(({ name, hidden }) => !hidden && (shown?.includes(name) ?? true))
+    .filter(({ place }, _, all) => !all.some(({ twin }) => twin === place - 1));
   const rest = first === undefined ? 0 : table.total - first - table.rows.length;
   return (
     <table class={onRow ? "leads" : ""} aria-label={label}>
@@ -63,12 +60,17 @@ export function Grid({
               key={place}
               data-column={unit === "any" ? undefined : name}
               class={isLeft ? "" : "right"}
-              aria-sort={Math.abs(sort) === place ? (sort < 0 ? "descending" : "ascending") : undefined}
+              aria-sort={ariaSort(sort, place)}
             >
               {prefix?.(name, null)}
-              <button onClick={() => onSort(nextSort(place, isLeft || unit === "any" || unit === "time" ? 1 : -1))}>
-                {unit === "any" ? name : heading}
-              </button>
+              <SortButton
+                sort={sort}
+                onSort={onSort}
+                place={place}
+                descends={!isLeft && unit !== "any" && unit !== "time"}
+              >
+                {heading}
+              </SortButton>
             </th>
           ))}
         </tr>
@@ -84,8 +86,12 @@ export function Grid({
               aria-selected={isSelected?.(cells)}
               onClick={() => onRow?.(cells)}
             >
-              {columns.map(({ place, name, unit, isLeft }) => {
+              {columns.map(({ place, name, unit, isLeft, twin }) => {
                 const cell = row[place - 1] ?? null;
+                const text =
+                  cell === null && twin !== undefined
+                    ? formatCell(start, row[twin] ?? null, "real")
+                    : formatCell(start, cell, unit);
                 return (
                   <td
                     key={place}
@@ -94,7 +100,7 @@ export function Grid({
                     title={isLeft ? String(cell ?? "") : undefined}
                   >
                     {prefix?.(name, cells)}
-                    {unit === "any" ? (cell ?? <span class="faint">NULL</span>) : formatCell(start, cell, unit)}
+                    {unit === "any" ? (cell ?? <span class="faint">NULL</span>) : text}
                   </td>
                 );
               })}

@@ -9,6 +9,8 @@ export interface Column {
   heading: string;
   unit: Unit;
   hidden: boolean;
+  /** Of durations: the column of other amounts that is shown as part of this one. */
+  twin?: number;
 }
 
 export interface Table {
@@ -70,11 +72,14 @@ export async function getFloats<T>(call: string, parameters: Parameters): Promis
   ];
 }
 
+export function showFailure(error: unknown): void {
+  if (error instanceof Gone) isGone.set(true);
+  else message.set({ text: textOf(error), isFailure: true });
+}
+
 /** Lets work go on by itself, and shows its failure. */
 export function inBackground(work: Promise<unknown>): void {
-  work.catch((error: unknown) =>
-    error instanceof Gone ? isGone.set(true) : message.set({ text: textOf(error), isFailure: true }),
-  );
+  work.catch(showFailure);
 }
 
 /** Wraps `work` so that one run is under way at a time, and calls during it lead to one more. */

@@ -114,7 +114,7 @@ function pageCommands(session: Session): Command[] {
       run: () => session.dialog.set({ kind: "palette" }),
     },
     { title: "Go to the panel", key: "G", run: () => focusOn("[role=tab][aria-selected=true]") },
-    { title: "Open a trace or a saved view", key: "Ctrl+O", run: () => chooseFile(session) },
+    { title: "Open traces or a saved view", key: "Ctrl+O", run: () => chooseFile(session) },
     { title: "Save this view, with its notes", key: "Ctrl+S", run: () => saveView(session) },
     { title: "Copy the address of this view", run: copyAddress },
     { title: `Use the ${otherTheme()} theme`, run: () => session.theme.set(otherTheme()) },

@@ -14,17 +14,17 @@ export async function awaitImport(call: string, title: string): Promise<void> {
   }
 }
 
-/** A trace gets an address of its own, so going back leads to this one. */
-async function openFiles(session: Session | null, [file, ...others]: File[]): Promise<void> {
-  if (others.length) throw new Error("drop one file at a time; `weft view A B` puts several on one timeline");
-  if (!file) return;
-  if (session && (await isSavedView(file))) return loadView(session, file);
+/** Traces open on one timeline. That gets an address of its own, so going back leads to this one. */
+async function openFiles(session: Session | null, files: File[]): Promise<void> {
+  const [first] = files;
+  if (!first) return;
+  if (session && files.length === 1 && (await isSavedView(first))) return loadView(session, first);
+  const title = files.length === 1 ? first.name : `${files.length} files`;
+  const lists = { names: files.map(({ name }) => name).join("/"), sizes: files.map(({ size }) => size).join("/") };
   try {
-    progress.set({ text: `Sending ${file.name} to weft` });
-    const address = (await (
-      await request("open", { name: file.name }, { method: "POST", body: file })
-    ).json()) as string;
-    await awaitImport(`${address}api/status`, file.name);
+    progress.set({ text: `Sending ${title} to weft` });
+    const address = (await (await request("open", lists, { method: "POST", body: new Blob(files) })).json()) as string;
+    await awaitImport(`${address}api/status`, title);
     location.assign(address);
   } finally {
     progress.set(null);
@@ -32,7 +32,7 @@ async function openFiles(session: Session | null, [file, ...others]: File[]): Pr
 }
 
 export function chooseFile(session: Session): void {
-  const input = Object.assign(document.createElement("input"), { type: "file" });
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
   input.onchange = () => inBackground(openFiles(session, [...(input.files ?? [])]));
   input.click();
 }

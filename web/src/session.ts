@@ -175,6 +175,8 @@ export class Session {
     threads: CHOICE_SHAPE,
     cpus: CHOICE_SHAPE,
   });
+  /** As src/serve/event_calls.c takes it. */
+  readonly eventSort = this.store.keep("event sort", "");
   readonly listPlace = new Value<Place | null>(null);
   readonly theme = this.store.keep("theme", "");
   readonly dialog = new Value<Dialog | null>(null);
@@ -303,8 +305,13 @@ export class Session {
     return span ? { kind: "span", row, span, table } : null;
   }
 
+  /** What names the event list. */
+  listParameters(): Parameters {
+    return { ...filterParameters(this.eventFilter.get()), sort: this.eventSort.get() };
+  }
+
   locate(where: Parameters): Promise<Place | null> {
-    return getJson("locate", { ...filterParameters(this.eventFilter.get()), ...where });
+    return getJson("locate", { ...this.listParameters(), ...where });
   }
 
   /** Picks what a row shows in a range, and takes the event list there. */
