@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { figure, heading, percentile, run, weft } from "./measure.js";
-import { withViewer } from "./viewer.js";
+import { firstRows, withViewer } from "./viewer.js";
 
 const BOUNDED = { atMost: 1024 };
 
@@ -34,11 +34,7 @@ async function measureCommand(...command) {
 async function measureViewer(get, pid) {
   const stop = watchMemory(pid);
   const trace = (await get("trace")).json();
-  const rows = trace.rows.rows
-    .map(([row]) => row)
-    .filter(Boolean)
-    .slice(0, 40)
-    .join();
+  const rows = (await firstRows(get, 40)).join();
   const whole = { from: 0, to: trace.duration };
   await get("report", { ...whole, kind: "summary" });
   figure("view: the overview", (await get("load", { ...whole, pixels: 2000 })).ms, "ms");

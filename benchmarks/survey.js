@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { built, race, run, weft } from "./measure.js";
-import { withViewer } from "./viewer.js";
+import { firstRows, withViewer } from "./viewer.js";
 
 const PATIENCE_MS = 60_000;
 const REPORTS =
@@ -52,10 +52,8 @@ async function timeCalls(note, get) {
   const opening = await get("trace");
   const trace = opening.json();
   const whole = { from: 0, to: trace.duration + 1 };
-  const rows = trace.rows.rows
-    .map(([row]) => row)
-    .filter((row) => /^[ctlnre]/.test(row ?? ""))
-    .slice(0, 40);
+  await time("HTTP outline", "outline");
+  const rows = await firstRows(get, 40);
   const event = trace.profiles.total ? { event: 0 } : { of: "slices" };
   note("HTTP trace", opening.ms);
   for (const [call, parameters] of [

@@ -27,6 +27,7 @@ enum {
     WOKEN_AT,
     DELAY,
     MIGRATED,
+    LOST,
     UTID,
     WAKER_UTID,
     WAKER_CPU,
@@ -58,6 +59,7 @@ static const ResultColumn columns[] = {
     [WOKEN_AT] = {"woken_at_ns", UNIT_TIME},
     [DELAY] = {"waited_for_cpu_ns", UNIT_DURATION},
     [MIGRATED] = {"migrated", UNIT_TEXT},
+    [LOST] = {"lost_events", UNIT_COUNT},
     [UTID] = {"utid", UNIT_ID, true},
     [WAKER_UTID] = {"waker_utid", UNIT_ID, true},
     [WAKER_CPU] = {"waker_cpu", UNIT_ID, true},
@@ -191,6 +193,20 @@ static void set_run(const Details *details, uint32_t run)
     details->cells[ENDING] = text_cell(ending ? state_info[ending].name : "not recorded");
 }
 
+/* Of the gaps that meet the span. */
+static void set_lost(const Details *details, uint32_t cpu)
+{
+    const Gaps *gaps = &details->trace->gaps;
+    int64_t start = details->cells[START].integer, end = start + details->cells[DURATION].integer;
+    uint64_t lost = 0;
+    for (uint32_t gap = 0; gap < COUNT(*gaps); gap++) {
+        if (gaps->cpu[gap] != cpu || gaps->end[gap] < start || gaps->start[gap] >= end)
+            continue;
+        lost += gaps->lost[gap];
+        details->cells[LOST] = lost ? integer_cell((int64_t)lost) : text_cell("number unknown");
+    }
+}
+
 static void describe_run(const Details *details, uint32_t cpu, uint32_t run)
 {
     const Trace *trace = details->trace;
@@ -202,6 +218,8 @@ static void describe_run(const Details *details, uint32_t cpu, uint32_t run)
     details->cells[TITLE] = text_cell(thread == NONE          ? "Unknown"
                                       : thread == IDLE_THREAD ? "Idle"
                                                               : thread_name(trace, thread));
+    if (thread == NONE)
+        set_lost(details, cpu);
     if (thread == NONE || thread == IDLE_THREAD)
         return;
     details->cells[STATE] = text_cell(state_info[STATE_RUNNING].name);

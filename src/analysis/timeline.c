@@ -300,32 +300,3 @@ Result *timeline_rows(const Trace *trace, const Selection *selection, Topic topi
     add_processes(&layout);
     return layout.result;
 }
-
-Result *timeline_threads(const Trace *trace)
-{
-    static const ResultColumn columns[] = {{"name", UNIT_TEXT}, {"tid", UNIT_ID}, {"colour", UNIT_ID}, {0}};
-    Result *result = result_new(columns);
-    for (uint32_t thread = 0; thread < COUNT(trace->threads); thread++)
-        result_add(result, text_cell(thread_name(trace, thread)), integer_cell(trace->threads.tid[thread]),
-                   integer_cell(thread_colour(trace, thread)));
-    return result;
-}
-
-Result *timeline_labels(const Trace *trace, const RowId *rows, uint32_t count, const Pixel *pixels,
-                        uint32_t width)
-{
-    static const ResultColumn columns[] = {{"id", UNIT_ID}, {"name", UNIT_TEXT}, {"colour", UNIT_ID}, {0}};
-    Result *result = result_new(columns);
-    g_autofree bool *is_listed = g_new0(bool, COUNT(trace->labels));
-    for (uint32_t row = 0; row < count; row++, pixels += width) {
-        for (uint32_t i = 0; rows[row].kind == ROW_LANE && i < width; i++) {
-            uint32_t label = pixels[i].lane.label;
-            if (label == NONE || is_listed[label])
-                continue;
-            is_listed[label] = true;
-            const char *name = trace_string(trace, trace->labels.name[label]);
-            result_add(result, integer_cell(label), text_cell(name), integer_cell(name_colour(name)));
-        }
-    }
-    return result;
-}

@@ -24,8 +24,3 @@ enum {
 typedef enum { TOPIC_ALL, TOPIC_COUNTERS, TOPIC_GPU } Topic;
 
 Result *timeline_rows(const Trace *trace, const Selection *selection, Topic topic);
-
-/* What the ids in pixels stand for: every thread, by id; and the labels that occur in some lanes. */
-Result *timeline_threads(const Trace *trace);
-Result *timeline_labels(const Trace *trace, const RowId *rows, uint32_t count, const Pixel *pixels,
-                        uint32_t width);

@@ -222,6 +222,21 @@ static void view_clear(View *view)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(View, view_clear)
 
+static void mark_losses(const View *view, uint32_t count)
+{
+    const Gaps *gaps = &view->trace->gaps;
+    g_autofree Pixel **by_cpu = g_new0(Pixel *, COUNT(view->trace->cpus) + 1);
+    for (uint32_t row = 0; row < count; row++)
+        if (view->rows[row].kind == ROW_CPU)
+            by_cpu[view->rows[row].id] = view->out + (size_t)row * view->pixels;
+    for (uint32_t gap = 0; gap < COUNT(*gaps); gap++) {
+        Pixel *pixels = by_cpu[gaps->cpu[gap]];
+        if (pixels && gaps->end[gap] >= view->edges[0] && gaps->end[gap] < view->edges[view->pixels])
+            pixels[lower_bound_i64(view->edges, (Rows){0, view->pixels}, gaps->end[gap] + 1) - 1]
+                .cpu.ends_loss = true;
+    }
+}
+
 void view_rows(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, const RowId *rows,
                uint32_t count, Pixel *out)
 {
@@ -229,6 +244,7 @@ void view_rows(const Trace *trace, int64_t from, int64_t to, uint32_t pixels, co
     view.rows = rows;
     view.out = out;
     parallel_for(MIN(trace->jobs, count / 4 + 1), count, draw_row, &view, NULL);
+    mark_losses(&view, count);
 }
 
 /* The first counter, over all who have it. */

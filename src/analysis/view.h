@@ -39,6 +39,7 @@ typedef union {
     struct {
         uint32_t thread; /* of the longest run, or NONE */
         uint8_t busy, unknown, has_event;
+        uint8_t ends_loss; /* its events resume here, after some were lost */
     } cpu;
     struct {
         uint16_t cpu; /* of the longest run */

@@ -45,6 +45,12 @@ typedef struct {
 
 void event_list_state_clear(EventListState *list);
 
+typedef struct {
+    char *key; /* what it was made from */
+    Trace *trace;
+    Result *outline;
+} AddedTrack;
+
 typedef struct Explanation Explanation;
 
 void explanation_free(Explanation *explanation);
@@ -53,6 +59,7 @@ struct Api {
     const Trace *trace;
     const Selection *selection;
     const char *title;
+    Result *outline; /* once it has been asked for */
 
     Result *changes; /* from an earlier trace; or NULL */
     NamedTree changed_stacks;
@@ -61,8 +68,7 @@ struct Api {
     Explanation *explanation; /* the last; or NULL */
 
     SqlState sql;
-    Trace *custom[MAX_CUSTOM_TRACKS];     /* added tracks */
-    char *custom_keys[MAX_CUSTOM_TRACKS]; /* what they were made from; under the lock of `sql` */
+    AddedTrack custom[MAX_CUSTOM_TRACKS]; /* added under the lock of `sql` */
     atomic_uint custom_count;
 
     GMutex events_lock; /* for the rest */
@@ -72,7 +78,8 @@ struct Api {
     SliceMatches slice_matches;
 };
 
-/* {"columns": [...], "rows": [[...]], "total": N, "note": ...} with the first `limit` rows. */
+/* {"columns": [...], "rows": [[...]], "colours": {...}, "total": N, "note": ...} with the first `limit` rows.
+ */
 void append_table(const Api *api, GString *out, const Result *result, size_t limit);
 
 /* The numbers of the rows that have the words in `find`, in the order of `sort`, as uint32_t. */
@@ -90,8 +97,20 @@ void answer_csv(Call *call, const Result *result, const GArray *rows);
 bool answer_table(const Api *api, Call *call, const Result *result, GError **error);
 bool answer_kept_table(const Api *api, Call *call, const Result *result, Arrangement *kept, GError **error);
 
-/* Their number in 32 bits, and then they. */
-void append_floats(Call *call, const float *floats, uint32_t count);
+/* Room for that many more bytes of a binary reply. */
+void *reply_bytes(Call *call, size_t size);
+
+/* Floats or integers of 32 bits: their number, and then they. */
+void append_words(Call *call, const void *words, uint32_t count);
+
+bool call_outline(Api *api, Call *call, GError **error);
+bool call_captions(Api *api, Call *call, GError **error);
+bool call_find_rows(Api *api, Call *call, GError **error);
+
+bool call_pixels(Api *api, Call *call, GError **error);
+bool call_stack(Api *api, Call *call, GError **error);
+bool call_load(Api *api, Call *call, GError **error);
+bool call_details(Api *api, Call *call, GError **error);
 
 bool call_report(Api *api, Call *call, GError **error);
 bool call_durations(Api *api, Call *call, GError **error);

@@ -78,8 +78,9 @@ const Trace *call_trace_of(const Api *api, const Call *call, GError **error)
     int64_t index;
     if (!*call_text(call, "track"))
         return api->trace;
-    return call_integer(call, "track", 0, (int64_t)api->custom_count - 1, &index, error) ? api->custom[index]
-                                                                                         : NULL;
+    return call_integer(call, "track", 0, (int64_t)api->custom_count - 1, &index, error)
+               ? api->custom[index].trace
+               : NULL;
 }
 
 static bool parse_row(const Trace *trace, Text text, RowId *row, GError **error)

@@ -136,7 +136,7 @@ bool call_load_graphs(Api *api, Call *call, GError **error)
     request.graph_count = cpus->len;
     if (!load_graphs_make(api->trace, &selection, &request, &graphs, error))
         return false;
-    append_floats(call, graphs.shares, cpus->len * graphs.bucket_count * graphs.bands->len);
+    append_words(call, graphs.shares, cpus->len * graphs.bucket_count * graphs.bands->len);
     g_string_append_printf(call->body,
                            "{\"start\":%" G_GINT64_FORMAT ",\"width\":%" G_GINT64_FORMAT
                            ",\"buckets\":%u,\"bands\":",

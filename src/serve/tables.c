@@ -5,6 +5,7 @@
  *   first, count   the page
  *   csv            1 for all rows as CSV
  */
+#include "analysis/colour.h"
 #include "serve/calls.h"
 #include "write/escape.h"
 #include "write/rows.h"
@@ -43,6 +44,19 @@ static void append_columns(GString *out, const Result *result)
     }
 }
 
+/* Of the threads that the rows are of, by id. */
+static void append_colours(const Trace *trace, GString *out, const Result *result)
+{
+    int column = columns_find(result->columns, "utid");
+    for (size_t row = 0, count = 0;
+         column >= 0 && result->columns[column].unit == UNIT_ID && row < result->row_count; row++) {
+        double thread = cell_number(&result_row(result, row)[column]);
+        if (thread >= 0 && thread < COUNT(trace->threads))
+            g_string_append_printf(out, "%s\"%u\":%u", count++ ? "," : "", (uint32_t)thread,
+                                   thread_colour(trace, (uint32_t)thread));
+    }
+}
+
 static void append_page(const Api *api, GString *out, const Result *result, size_t limit, size_t total)
 {
     append_columns(g_string_append(out, "{\"columns\":["), result);
@@ -62,7 +76,8 @@ static void append_page(const Api *api, GString *out, const Result *result, size
             g_string_append_c(out, column + 1 < result->column_count ? ',' : ']');
         }
     }
-    g_string_append_printf(out, "],\"total\":%zu,\"note\":", total);
+    append_colours(api->trace, g_string_append(out, "],\"colours\":{"), result);
+    g_string_append_printf(out, "},\"total\":%zu,\"note\":", total);
     Cell note = text_cell(result->note);
     append_json_cell(out, &note);
     g_string_append_c(out, '}');

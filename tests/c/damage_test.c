@@ -79,7 +79,7 @@ static void the_calls_that_are_fuzzed_are_sound(void **state)
     g_autoptr(Trace) trace = trace_open(FIXTURES "/recording.v2.weft.xz", 2, NULL, NULL);
     g_autofree char *calls = NULL;
     assert_true(g_file_get_contents(FIXTURES "/../fuzz/calls.txt", &calls, NULL, NULL));
-    assert_in_range(make_calls(trace, text_of(calls)), 43, 46);
+    assert_in_range(make_calls(trace, text_of(calls)), 47, 50);
 }
 
 /* The sanitizers are the judges. */

@@ -65,6 +65,7 @@ test("the keyboard alone finds a thread, walks along it, and reads a table", asy
   );
   await open(knownDat);
   await command(page, "napper");
+  await expect(page.locator(".label.current")).toContainText("napper");
   await press(page, "ArrowRight");
   await expect(fact(page, "state")).toBeVisible();
   await press(page, "ArrowRight");

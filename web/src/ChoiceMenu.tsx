@@ -1,8 +1,10 @@
 // A list of things to show or hide.
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { cssColour, formatNumber } from "./format";
+import { inBackground } from "./api";
 import { EVERYTHING, isChosen, only, toggled, type Choice } from "./choice";
+import { cssColour, formatNumber } from "./format";
+import { useLatest } from "./useLatest";
 
 const MOST_LISTED = 200;
 
@@ -13,16 +15,34 @@ export interface Item {
   colour?: number;
 }
 
+/** Things that may be too many to hold. */
+export interface Items {
+  count: number;
+  /** The ids of all that have a text, and the first of those things. */
+  find: (text: string, most: number) => Promise<{ ids: number[]; first: Item[] }>;
+}
+
+export function listed(items: Item[]): Items {
+  return {
+    count: items.length,
+    find(text, most) {
+      const found = items.filter(({ name, detail }) => `${name} ${detail}`.toLowerCase().includes(text.toLowerCase()));
+      return Promise.resolve({ ids: found.map(({ id }) => id), first: found.slice(0, most) });
+    },
+  };
+}
+
 interface Props {
   title: string;
-  items: Item[];
+  items: Items;
   choice: Choice;
   onChange: (choice: Choice) => void;
 }
 
 function Choices({ title, items, choice, onChange }: Props): JSX.Element {
   const [search, setSearch] = useState("");
-  const found = items.filter((item) => `${item.name} ${item.detail}`.toLowerCase().includes(search.toLowerCase()));
+  const { ids = [], first = [] } = useLatest(`${items.count} ${search}`, () => items.find(search, MOST_LISTED)) ?? {};
+  const chooseFound = async (): Promise<void> => onChange({ only: true, ids: (await items.find(search, 0)).ids });
   return (
     <div class="menu" role="group" aria-label={title}>
       <div class="menu-tools">
@@ -33,13 +53,13 @@ function Choices({ title, items, choice, onChange }: Props): JSX.Element {
           value={search}
           onInput={(event) => setSearch(event.currentTarget.value)}
         />
-        <button onClick={() => onChange(search ? { only: true, ids: found.map((item) => item.id) } : EVERYTHING)}>
+        <button onClick={() => (search ? inBackground(chooseFound()) : onChange(EVERYTHING))}>
           {search ? "These" : "All"}
         </button>
         <button onClick={() => onChange(only())}>None</button>
       </div>
       <ul>
-        {found.slice(0, MOST_LISTED).map((item) => (
+        {first.map((item) => (
           <li key={item.id}>
             <label>
               <input
@@ -56,8 +76,8 @@ function Choices({ title, items, choice, onChange }: Props): JSX.Element {
             </button>
           </li>
         ))}
-        {found.length > MOST_LISTED && (
-          <li class="faint">and {formatNumber(found.length - MOST_LISTED)} more; type to narrow</li>
+        {ids.length > MOST_LISTED && (
+          <li class="faint">and {formatNumber(ids.length - MOST_LISTED)} more; type to narrow</li>
         )}
       </ul>
     </div>
@@ -75,15 +95,15 @@ export function ChoiceMenu(props: Props): JSX.Element {
     addEventListener("pointerdown", closeFromOutside);
     return () => removeEventListener("pointerdown", closeFromOutside);
   }, []);
-  const shown = choice.only ? choice.ids.length : items.length - choice.ids.length;
+  const shown = choice.only ? choice.ids.length : items.count - choice.ids.length;
   return (
     <div class="menu-holder" ref={holder} onKeyDown={(event) => event.key === "Escape" && setOpen(false)}>
       <button
-        class={`drop${shown < items.length ? " active" : ""}`}
+        class={`drop${shown < items.count ? " active" : ""}`}
         aria-expanded={isOpen}
         onClick={() => setOpen(!isOpen)}
       >
-        {shown < items.length ? `${title}: ${formatNumber(shown)} of ${formatNumber(items.length)}` : title}
+        {shown < items.count ? `${title}: ${formatNumber(shown)} of ${formatNumber(items.count)}` : title}
       </button>
       {isOpen && <Choices {...props} />}
     </div>

@@ -3,9 +3,8 @@ import type { ComponentChildren, JSX } from "preact";
 import { frameSelection } from "./actions";
 import { inBackground, type Range, type Table } from "./api";
 import { only } from "./choice";
-import { formatCell, formatDuration, formatNumber, formatTime } from "./format";
+import { formatCell, formatDuration, formatTime } from "./format";
 import { FunctionDetails } from "./FunctionDetails";
-
 import type { EventFilter, PickedEvent, PickedSpan, Session } from "./session";
 import { FlowLinks } from "./Slices";
 import { useValue } from "./value";
@@ -49,18 +48,7 @@ export function SpanFacts({
   picked: PickedSpan;
   names?: ReadonlySet<string>;
 }): JSX.Element {
-  const { span } = picked;
-  const losses = session.trace.gaps
-    .filter(
-      (gap) =>
-        picked.row === `c${gap.cpu}` &&
-        span.title === "Unknown" &&
-        gap.end_ns >= span.start_ns &&
-        gap.start_ns < span.start_ns + span.duration_ns,
-    )
-    .slice(0, 3)
-    .map((gap): Fact => ["lost events", gap.lost_events === null ? "number unknown" : formatNumber(gap.lost_events)]);
-  return <Facts facts={[...factsOf(session, picked.table, names), ...losses]} />;
+  return <Facts facts={factsOf(session, picked.table, names)} />;
 }
 
 function Section({

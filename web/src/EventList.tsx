@@ -22,6 +22,7 @@ interface Page {
   count: number;
   first: number;
   events: RawEvent[];
+  colours: Table["colours"];
   note: string | null;
 }
 
@@ -51,7 +52,8 @@ class List {
 
   private async fetch(parameters: Parameters, first: number, count: number): Promise<Page> {
     const reply = await getJson<{ count: number; page: Table }>("events", { ...parameters, first, count });
-    return { parameters, first, count: reply.count, events: records(reply.page), note: reply.page.note };
+    const { colours, note } = reply.page;
+    return { parameters, first, count: reply.count, events: records(reply.page), colours, note };
   }
 
   /** It follows the current event. Without one, it stays at the same moment, or starts a new order at its top. */
@@ -95,18 +97,15 @@ class List {
   }
 }
 
-function EventRow({
-  session,
-  event,
-  position,
-  isCurrent,
-}: {
+interface RowProps {
   session: Session;
   event: RawEvent;
+  colour: number;
   position: number;
   isCurrent: boolean;
-}): JSX.Element {
-  const colour = cssColour(session.trace.threads[event.utid]?.colour ?? 0);
+}
+
+function EventRow({ session, event, colour, position, isCurrent }: RowProps): JSX.Element {
   return (
     <div
       class="event"
@@ -118,7 +117,7 @@ function EventRow({
       <span class="right">{formatTime(session.trace.shownStart, event.time_ns)}</span>
       <span class="right">{event.cpu}</span>
       <span>
-        <i class="swatch" style={{ background: colour }} />
+        <i class="swatch" style={{ background: cssColour(colour) }} />
         {event.thread}
       </span>
       <span class="right">{event.tid}</span>
@@ -238,6 +237,7 @@ export function EventList({ session, isShown }: { session: Session; isShown: boo
               key={event.id}
               session={session}
               event={event}
+              colour={page.colours[event.utid] ?? 0}
               position={first + i}
               isCurrent={event.id === current?.id}
             />

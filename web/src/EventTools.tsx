@@ -2,12 +2,12 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { getJson, inBackground, Refusal } from "./api";
-import { ChoiceMenu, type Item } from "./ChoiceMenu";
+import { ChoiceMenu, listed, type Items } from "./ChoiceMenu";
 import { formatNumber } from "./format";
+import type { Outline } from "./outline";
 import { SearchBox } from "./SearchBox";
 import { filterParameters, type EventFilter, type Place, type Session } from "./session";
 import { ExportButtons } from "./TableView";
-import type { Trace } from "./trace";
 import { useValue } from "./value";
 
 async function findEvent(session: Session, text: string, backwards: boolean): Promise<string> {
@@ -58,26 +58,43 @@ function Expression({ session }: { session: Session }): JSX.Element {
   );
 }
 
-function itemsOf(trace: Trace): Record<"types" | "threads" | "cpus", Item[]> {
-  const busiestFirst = trace.rows.flatMap(({ row }) => (row?.startsWith("t") ? [Number(row.slice(1))] : []));
+/** Idle, and then the threads of the timeline, busiest first. */
+function tasksOf(outline: Outline): Items {
+  const idle = listed([{ id: 0, name: "<idle>", detail: "0" }]);
+  const isThread = (index: number): boolean => outline.letter(index) === "t";
   return {
-    types: trace.eventTypes.map(({ id, event, buffer, count }) => ({
-      id,
-      name: buffer ? `${buffer}: ${event}` : event,
-      detail: formatNumber(count),
-    })),
-    threads: [0, ...busiestFirst].map((id) => ({
-      id,
-      name: trace.threads[id]?.name ?? "",
-      detail: String(trace.threads[id]?.tid),
-    })),
-    cpus: trace.cpuColours.map((_, id) => ({ id, name: `CPU ${id}`, detail: "" })),
+    count: idle.count + outline.filter(isThread).length,
+    async find(text, most) {
+      const [own, found] = await Promise.all([idle.find(text, most), outline.search(text)]);
+      const rows = outline.filter((index) => found[index] && isThread(index));
+      const shown = rows.slice(0, most - own.first.length);
+      await outline.loadCaptions(shown);
+      const items = shown.map((index) => {
+        const { name, number } = outline.caption(index);
+        return { id: outline.subject(index), name: name ?? "", detail: String(number ?? "") };
+      });
+      return { ids: own.ids.concat(rows.map((index) => outline.subject(index))), first: [...own.first, ...items] };
+    },
+  };
+}
+
+function itemsOf({ trace, tracks }: Session): Record<"types" | "threads" | "cpus", Items> {
+  return {
+    types: listed(
+      trace.eventTypes.map(({ id, event, buffer, count }) => ({
+        id,
+        name: buffer ? `${buffer}: ${event}` : event,
+        detail: formatNumber(count),
+      })),
+    ),
+    threads: tasksOf(tracks.outline.get()),
+    cpus: listed(trace.cpuColours.map((_, id) => ({ id, name: `CPU ${id}`, detail: "" }))),
   };
 }
 
 export function EventTools({ session, count }: { session: Session; count: number | null }): JSX.Element {
   const filter = useValue(session.eventFilter);
-  const items = useMemo(() => itemsOf(session.trace), []);
+  const items = useMemo(() => itemsOf(session), []);
   const menu = (title: string, key: Exclude<keyof EventFilter, "expression">): JSX.Element => (
     <ChoiceMenu
       title={title}

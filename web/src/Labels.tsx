@@ -3,9 +3,10 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { followDrag } from "./canvas";
 import { EVERYTHING } from "./choice";
-import { ChoiceMenu } from "./ChoiceMenu";
+import { ChoiceMenu, listed } from "./ChoiceMenu";
 import { cssColour } from "./format";
-import { rowAt, rowsBetween, type Row, type Track } from "./layout";
+import type { Row } from "./layout";
+import { IS_HEAT, type Track } from "./outline";
 import type { Session } from "./session";
 import { isStackRow } from "./stacks";
 import { useValue } from "./value";
@@ -20,7 +21,7 @@ function TickList({ session, row }: { session: Session; row: string }): JSX.Elem
   return (
     <ChoiceMenu
       title="Show"
-      items={layers.map(({ name, colour }, id) => ({ id, name, colour, detail: "" })).reverse()}
+      items={listed(layers.map(({ name, colour }, id) => ({ id, name, colour, detail: "" })).reverse())}
       choice={choices[row] ?? EVERYTHING}
       onChange={(choice) => session.stackChoices.set({ ...choices, [row]: choice })}
     />
@@ -30,18 +31,19 @@ function TickList({ session, row }: { session: Session; row: string }): JSX.Elem
 interface Props {
   session: Session;
   row: Row;
+  /** Within the element that holds it. */
+  top: number;
   /** The peer whose place a dragged track would take. */
-  target: Track | null;
-  setTarget: (track: Track | null) => void;
+  target?: Track;
+  setTarget: (track?: Track) => void;
 }
 
 function dragLabel({ session, row, setTarget }: Props, down: PointerEvent): void {
   const { tracks } = session;
   const { track } = row;
   if (down.button || (down.target as Element).closest("button, input, .menu")) return;
-  const peers = new Set(tracks.peersOf(track));
   let y = row.top + down.clientY - (down.currentTarget as Element).getBoundingClientRect().top;
-  let target: Track | null = null;
+  let target: Track | undefined;
   tracks.current.set(track.id);
   if ((down.target as Element).matches(".grip")) {
     let { height } = row;
@@ -51,37 +53,38 @@ function dragLabel({ session, row, setTarget }: Props, down: PointerEvent): void
   }
   followDrag(down, {
     move(_x, _dx, dy) {
-      target = rowAt(tracks.layout.get(), (y += dy))?.track ?? null;
-      while (target && !peers.has(target)) target = target.parent;
+      target = session.rowAt((y += dy))?.track;
+      while (target && !tracks.arePeers(track, target)) target = tracks.parentOf(target);
       setTarget(target);
     },
     end() {
-      setTarget(null);
+      setTarget();
       tracks.move(track, target ?? track);
     },
-    click: () => track.info.row === null && tracks.fold(track),
+    click: () => track.key === null && tracks.fold(track),
   });
 }
 
 function RowLabel(props: Props): JSX.Element | null {
-  const { session, row, target } = props;
+  const { session, row, top, target } = props;
   const { tracks } = session;
   const { info, track } = row;
+  const outline = tracks.outline.get();
   const isCurrent = tracks.current.get() === track.id;
   // Of the thin lines of a heat map, only as many are named as there is room for.
   const lines = Math.ceil(LOWEST_LABEL / row.height);
   if (info.name === null || (!isCurrent && lines > 1 && Math.round(row.offset / row.height) % (2 * lines) !== 0))
     return null;
-  const key = info.row ?? "";
+  const key = row.key ?? "";
   const isPinned = tracks.pinned.get().includes(track.id);
   const isMinor = /^[nbre]/.test(key) || (key.startsWith("l") && info.colour === null);
   const classes = {
     label: true,
     heading: !key,
-    minor: isMinor && info.level > 0,
-    first: !info.level,
+    minor: isMinor && row.level > 0,
+    first: !row.level,
     current: isCurrent,
-    target: target === track,
+    target: target?.id === track.id,
     unshown: tracks.hidden.get().includes(track.id),
   };
   const openMenu = (event: MouseEvent): void => {
@@ -94,8 +97,8 @@ function RowLabel(props: Props): JSX.Element | null {
       class={Object.entries(classes)
         .flatMap(([name, holds]) => (holds ? name : []))
         .join(" ")}
-      style={{ top: row.offset, height: Math.max(row.height, LOWEST_LABEL), paddingLeft: 2 + 12 * info.level }}
-      data-row={info.row ?? undefined}
+      style={{ top, height: Math.max(row.height, LOWEST_LABEL), paddingLeft: 2 + 12 * row.level }}
+      data-row={row.key ?? undefined}
       onPointerDown={(down) => dragLabel(props, down)}
       onContextMenu={openMenu}
     >
@@ -104,10 +107,10 @@ function RowLabel(props: Props): JSX.Element | null {
         tabIndex={-1}
         aria-label={`Collapse ${info.name}`}
         aria-expanded={!tracks.isFolded(track)}
-        disabled={!track.children.length && !track.lanes.length}
+        disabled={!track.hasInside}
         onClick={() => tracks.fold(track)}
       />
-      {tracks.limited.get().length > 0 && !track.id.includes("@") && (
+      {tracks.limited.get().length > 0 && !track.isAdded && (
         <input
           type="checkbox"
           tabIndex={-1}
@@ -120,7 +123,9 @@ function RowLabel(props: Props): JSX.Element | null {
       <span class="name" title={info.name}>
         {info.name}
       </span>
-      <span class="number">{info.number ?? (isPinned && track.parent?.info.heat ? track.parent.info.name : "")}</span>
+      <span class="number">
+        {info.number ?? (isPinned && outline.is(IS_HEAT, track.parent) ? outline.caption(track.parent).name : "")}
+      </span>
       {info.busy_percent !== null && <span class="busy">{info.busy_percent.toFixed(1)}%</span>}
       {isStackRow(key) && <TickList session={session} row={key} />}
       <span class="handles">
@@ -149,19 +154,28 @@ function RowLabel(props: Props): JSX.Element | null {
 export function Labels({ session }: { session: Session }): JSX.Element {
   const { tracks } = session;
   const [layout, scrollTop, { height }] = [useValue(tracks.layout), useValue(tracks.scrollTop), useValue(session.size)];
-  const [target, setTarget] = useState<Track | null>(null);
+  const [target, setTarget] = useState<Track>();
   useValue(tracks.current);
   useValue(tracks.limited);
+  useValue(tracks.captioned);
+  const scrolling = layout.scrolling(height);
   const label = (row: Row): JSX.Element => (
-    <RowLabel key={row.info.row ?? row.track.id} session={session} row={row} target={target} setTarget={setTarget} />
+    <RowLabel
+      key={row.index}
+      session={session}
+      row={row}
+      top={row.top + (row.isFixed ? 0 : Math.round(scrollTop * scrolling.ratio))}
+      target={target}
+      setTarget={setTarget}
+    />
   );
   return (
-    <div class="labels" style={{ height: Math.max(layout.height, height) }}>
+    <div class="labels" style={{ height: scrolling.height }}>
       <div class="pinned" hidden={!layout.pinnedHeight} style={{ height: layout.pinnedHeight }}>
-        {layout.pinned.map(label)}
+        {layout.fixedRows().map(label)}
       </div>
-      {rowsBetween(layout, scrollTop - OVERSCAN, scrollTop + height + OVERSCAN).map(label)}
-      {!layout.rows.length && !layout.pinned.length && (
+      {layout.rowsBetween(-OVERSCAN, height + OVERSCAN).map(label)}
+      {!layout.count && (
         <p class="empty">{tracks.search.get() ? "No track has that name." : "There are no tracks to show."}</p>
       )}
     </div>

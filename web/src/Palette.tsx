@@ -1,12 +1,12 @@
 // Commands, tabs, tracks, notes and times, found by typing.
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { everyTrack } from "./arrangement";
 import { commandGroups, runCommand, type Command } from "./commands";
 import { parseTime } from "./format";
-import { matches } from "./layout";
+import { NO_ROW } from "./outline";
 import type { Session } from "./session";
 import { tabsOf, titleOf } from "./tabs";
+import { useLatest } from "./useLatest";
 
 const MOST_TRACKS = 30;
 
@@ -52,14 +52,26 @@ export function CommandList(props: {
   );
 }
 
-function trackEntries({ tracks }: Session, search: string): Command[] {
-  const found: Command[] = [];
-  for (const track of everyTrack(search ? tracks.roots() : [])) {
-    const { info, parent } = track;
-    const title = `Go to ${parent ? `${parent.info.name} › ` : ""}${info.name} ${info.number ?? ""}`;
-    if (matches(track, search) && found.push({ title, run: () => tracks.reveal(track.id) }) === MOST_TRACKS) break;
-  }
-  return found;
+async function findTracks({ tracks }: Session, search: string): Promise<Command[]> {
+  if (!search) return [];
+  const outline = tracks.outline.get();
+  const found = await outline.search(search);
+  const first = outline
+    .filter((index) => found[index], 0, outline.count, MOST_TRACKS)
+    .map((index) => outline.track(index));
+  await outline.loadCaptions(first.flatMap(({ index, parent }) => (parent === NO_ROW ? index : [index, parent])));
+  return first.map(({ id, index, parent }) => {
+    const { name, number } = outline.caption(index);
+    const above = parent === NO_ROW ? "" : `${outline.caption(parent).name} › `;
+    return { title: `Go to ${above}${name} ${number ?? ""}`, run: () => tracks.reveal(id) };
+  });
+}
+
+/** While the server searches, one entry stands for the first match, so that Enter need not wait. */
+function useTracks(session: Session, search: string): Command[] {
+  const answer = useLatest(search, async () => ({ search, commands: await findTracks(session, search) }));
+  const goToFirst = async (): Promise<void> => runCommand((await findTracks(session, search))[0] ?? { title: "" });
+  return answer?.search === search ? answer.commands : [{ title: `Go to ${search}…`, run: search !== "" && goToFirst }];
 }
 
 export function Palette({ session, close }: { session: Session; close: () => void }): JSX.Element {
@@ -80,7 +92,7 @@ export function Palette({ session, close }: { session: Session; close: () => voi
   const commands = [
     { title: `Put marker A at ${search}`, run: time !== null && (() => goToTime(time)) },
     ...named.filter(({ title }) => search.split(" ").every((word) => title.toLowerCase().includes(word))),
-    ...trackEntries(session, search),
+    ...useTracks(session, search),
   ];
   return (
     <CommandList commands={commands} close={close}>

@@ -1,6 +1,5 @@
 // Under the timeline: the event list and the reports, and the details beside them.
 import type { JSX } from "preact";
-
 import { followDrag } from "./canvas";
 import { Details } from "./Details";
 import { DiffView } from "./DiffView";
@@ -15,7 +14,6 @@ import { AddedTrackView, ReportView, SummaryView } from "./ReportView";
 import type { Session } from "./session";
 import { SqlView } from "./SqlView";
 import { SAMPLE_REPORTS, SAMPLE_TABS, SLICE_FLAME, tabsOf, titleOf } from "./tabs";
-import { isOfProgram } from "./trace";
 import { useValue } from "./value";
 import { WhyView } from "./WhyView";
 
@@ -40,13 +38,17 @@ function Scope({ session }: { session: Session }): JSX.Element {
 
 export function Panel({ session }: { session: Session }): JSX.Element {
   const { trace } = session;
-  const added = useValue(session.tracks.added).filter(({ info }) => info.row?.startsWith("l"));
+  const outline = useValue(session.tracks.outline);
+  const added = outline.addedRoots
+    .map((index) => outline.track(index))
+    .filter(({ key }) => key?.startsWith("l"))
+    .reverse();
   const wanted = useValue(session.tab);
   const tabs = [...tabsOf(trace), ...added.map(({ id }) => id)];
   const reports = [...trace.reports, ...trace.counterReports, ...SAMPLE_REPORTS];
   const tab = tabs.includes(wanted) || reports.includes(wanted) ? wanted : "summary";
   const track = added.find(({ id }) => id === tab);
-  const isOfSamples = trace.isComparison || (trace.profiles.length && !isOfProgram(trace));
+  const isOfSamples = trace.isComparison || (trace.profiles.length && (!trace.hasSlices || trace.eventTypes.length));
   const height = session.store.keep(
     "panel",
     Math.round(isOfSamples ? innerHeight * 0.42 : Math.min(innerHeight * 0.36, 340)),

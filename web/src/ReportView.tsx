@@ -5,14 +5,13 @@ import { EVERYTHING } from "./choice";
 import { sentence } from "./format";
 import type { Cells } from "./Grid";
 import { WithHistogram } from "./Histogram";
-import type { Track } from "./layout";
 import { follow } from "./links";
+import { addressOf, type Track } from "./outline";
 import { Segments } from "./Segments";
 import type { Session } from "./session";
 import { Summary } from "./Summary";
 import { TableView } from "./TableView";
 import { SAMPLE_REPORTS, titleOf } from "./tabs";
-import { addressOf } from "./trace";
 import { useSamples, useScope, useTable } from "./useTable";
 import { useValue } from "./value";
 
@@ -97,10 +96,10 @@ export function AddedTrackView({ session, track }: { session: Session; track: Tr
   return (
     <WithHistogram
       session={session}
-      label={track.info.name ?? ""}
+      label={track.id.slice(1)}
       heading="All of the track"
       onCase={onCase}
-      parameters={{ ...range, track: addressOf(track.info.row ?? "").track }}
+      parameters={{ ...range, track: addressOf(track.key ?? "").track }}
     />
   );
 }

@@ -54,8 +54,8 @@ export function TableView({ session, call, parameters, tools, children, ...look 
   }, [JSON.stringify(all)]);
 
   const swatch = (column: string, cells: Cells | null): ComponentChildren => {
-    const thread = column === "name" && call === "report" && session.trace.threads[Number(cells?.utid ?? -1)];
-    return thread && <i class="swatch" style={{ background: cssColour(thread.colour) }} />;
+    const colour = column === "name" && call === "report" ? table?.colours[Number(cells?.utid ?? -1)] : undefined;
+    return colour !== undefined && <i class="swatch" style={{ background: cssColour(colour) }} />;
   };
   const whyEmpty = arrangement.find
     ? `no row has "${arrangement.find}"; clear the filter to see all`

@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { placeMarker } from "./actions";
 import { inBackground } from "./api";
 import { formatDuration, formatTime } from "./format";
+import { IS_HEAT } from "./outline";
 import { Segments } from "./Segments";
 import type { Marker, Session } from "./session";
 import { SliceSearch } from "./Slices";
@@ -51,7 +52,8 @@ function ViewSpan({ session }: { session: Session }): JSX.Element {
 function TimelineTools({ session }: { session: Session }): JSX.Element {
   const { trace, tracks, dragSelects } = session;
   const [selects, showsHeat] = [useValue(dragSelects), useValue(tracks.showsHeat)];
-  const hasHeat = useMemo(() => trace.rows.some(({ heat }) => heat), []);
+  const outline = tracks.outline.get();
+  const hasHeat = useMemo(() => outline.filter((index) => outline.is(IS_HEAT, index)).length > 0, []);
   const zoom = (factor: number): void => session.zoom(factor, session.size.get().width / 2);
   return (
     <>

@@ -3,7 +3,6 @@ import { useEffect, useState } from "preact/hooks";
 import { oneAtATime } from "./api";
 import { SpanFacts } from "./Details";
 import { formatDuration, formatTime } from "./format";
-
 import { bandAt } from "./loadGraphs";
 import type { PickedSpan, Session } from "./session";
 import { useValue, watchAll } from "./value";
@@ -19,6 +18,7 @@ const BRIEF = new Set([
   "minimum_here",
   "maximum_here",
   "woken_by",
+  "lost_events",
 ]);
 const ROOM = { width: 300, height: 170 };
 
@@ -30,16 +30,15 @@ export function Tooltip({ session }: { session: Session }): JSX.Element | null {
   useEffect(() => {
     const look = oneAtATime(async () => {
       const at = session.pointer.get();
-      const row = at && session.rowAt(at.y)?.info.row;
+      const row = at && session.rowAt(at.y)?.key;
       setHovered(row ? await session.spanAt(row, session.around(at.x + 0.5, 0.5)) : null);
     });
     return watchAll([session.pointer, session.view, session.tracks.scrollTop], look);
   }, []);
 
   if (!pointer) return null;
-  const y = pointer.y + session.tracks.scrollTop.get();
   const row = session.rowAt(pointer.y);
-  const load = graphs && row && bandAt(graphs, row, session.timeAt(pointer.x), y);
+  const load = graphs && row && bandAt(graphs, row, session.timeAt(pointer.x), pointer.y);
   if (!hovered && !load) return null;
   const { width, height } = session.size.get();
   const shiftX = pointer.x + ROOM.width > width ? "calc(-100% - 14px)" : "14px";

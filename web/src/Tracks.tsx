@@ -4,7 +4,7 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { inBackground, oneAtATime } from "./api";
 import { followDrag, useCanvas, type Drag } from "./canvas";
 import { Labels, OVERSCAN } from "./Labels";
-import { rowsBetween, type Row } from "./layout";
+import type { Row } from "./layout";
 import { bandAt, fetchLoadGraphs } from "./loadGraphs";
 import { paintTracks } from "./paint";
 import { fetchPicture, type Picture } from "./pixels";
@@ -14,17 +14,24 @@ import type { PickedSpan, Session } from "./session";
 import { fetchStack, isStackRow } from "./stacks";
 import { theme } from "./theme";
 import { Tooltip } from "./Tooltip";
-
 import { useValue, Value, watchAll } from "./value";
 
 const ZOOM_PER_WHEEL_PIXEL = 0.0025;
 const WHEEL_LINE = 32;
 const NEARBY_PIXELS = 3;
 
-function rowsNearView(session: Session): Row[] {
-  const top = session.tracks.scrollTop.get();
+function rowsNearView(session: Session, margin = OVERSCAN): Row[] {
   const layout = session.tracks.layout.get();
-  return [...layout.pinned, ...rowsBetween(layout, top - OVERSCAN, top + session.size.get().height + OVERSCAN)];
+  return [...layout.fixedRows(), ...layout.rowsBetween(-margin, session.size.get().height + margin)];
+}
+
+/** They are fetched a screen ahead, so that scrolling seldom shows a row without its name. */
+function useCaptions(session: Session): void {
+  const { tracks, size } = session;
+  useLayoutEffect(() => {
+    const refresh = oneAtATime(() => tracks.loadCaptions(rowsNearView(session, size.get().height)));
+    return watchAll([size, tracks.scrollTop, tracks.layout], refresh);
+  }, []);
 }
 
 /** Runs `load` on the rows near the view whose keys pass `wants`, at most once a frame, when they or `values` change. */
@@ -37,7 +44,7 @@ function useRowsInView(
   useLayoutEffect(() => {
     const refresh = oneAtATime(async () => {
       if (!session.size.get().width) return;
-      await load(rowsNearView(session).filter(({ info }) => info.row && wants(info.row)));
+      await load(rowsNearView(session).filter(({ key }) => key && wants(key)));
       await new Promise(requestAnimationFrame);
     });
     return watchAll([session.view, session.tracks.scrollTop, session.size, session.tracks.layout, ...values], refresh);
@@ -45,7 +52,7 @@ function useRowsInView(
 }
 
 function keysOf(rows: Row[]): string[] {
-  return rows.map(({ info }) => info.row ?? "");
+  return rows.map(({ key }) => key ?? "");
 }
 
 function useGraphs(session: Session): void {
@@ -62,8 +69,7 @@ function useGraphs(session: Session): void {
 /** A click on a band drills down into its item. */
 function drillAt(session: Session, row: Row, event: MouseEvent): void {
   const [graphs, { profile }] = [session.loadGraphs.get(), session];
-  const band =
-    graphs && bandAt(graphs, row, session.timeAt(event.offsetX), event.offsetY + session.tracks.scrollTop.get())?.band;
+  const band = graphs && bandAt(graphs, row, session.timeAt(event.offsetX), event.offsetY)?.band;
   if (typeof band?.item !== "number") return;
   if (profile.graphedBy() === "function") profile.inspected.set({ id: band.item, name: band.name });
   else profile.drill(profile.levels.get().length - 1, band.item);
@@ -75,7 +81,7 @@ function usePicture(session: Session): Value<Picture | null> {
     session,
     (key) => !isLoadRow(key) && !isStackRow(key),
     [theme],
-    async (rows) => picture.set(await fetchPicture(session.trace, rows, session.view.get(), session.size.get().width)),
+    async (rows) => picture.set(await fetchPicture(session, rows)),
   );
   return picture;
 }
@@ -92,9 +98,9 @@ function onWheel(session: Session, event: WheelEvent): void {
 async function pickAt(session: Session, event: MouseEvent): Promise<PickedSpan | null> {
   const row = session.rowAt(event.offsetY);
   const x = event.offsetX + 0.5;
-  if (!row?.info.row) session.clearSelection();
-  else if (isLoadRow(row.info.row)) drillAt(session, row, event);
-  else return session.pickSpan(row.info.row, session.around(x, 0.5), session.around(x, NEARBY_PIXELS));
+  if (!row?.key) session.clearSelection();
+  else if (isLoadRow(row.key)) drillAt(session, row, event);
+  else return session.pickSpan(row.key, session.around(x, 0.5), session.around(x, NEARBY_PIXELS));
   return null;
 }
 
@@ -102,20 +108,20 @@ async function pickAt(session: Session, event: MouseEvent): Promise<PickedSpan |
 function boxDrag(session: Session, down: PointerEvent): Drag {
   const { tracks } = session;
   const range = selectingDrag(session, down.offsetX);
-  const anchor = down.offsetY + tracks.scrollTop.get();
-  let y = anchor;
+  let y = down.offsetY;
   return {
     move(x, dx, dy) {
       range.move(x, dx, dy);
       y += dy;
-      const [top, bottom, layout] = [Math.min(anchor, y), Math.max(anchor, y), tracks.layout.get()];
-      const covered = tracks.scrollTop.get() + layout.pinnedHeight;
+      const [top, bottom, layout] = [Math.min(down.offsetY, y), Math.max(down.offsetY, y), tracks.layout.get()];
       const rows = [
-        ...layout.pinned.filter((row) => row.top <= bottom && row.top + row.height > top),
-        ...(bottom < covered ? [] : rowsBetween(layout, Math.max(top, covered), bottom)),
+        ...layout.fixedRows().filter((row) => row.top <= bottom && row.top + row.height > top),
+        ...(bottom < layout.pinnedHeight ? [] : layout.rowsBetween(Math.max(top, layout.pinnedHeight), bottom)),
       ];
-      const passed = rows.map(({ track }) => track).filter((track) => track.info.row ?? tracks.isFolded(track));
-      tracks.limited.set([...new Set(passed.map(({ id }) => id))].filter((id) => !id.includes("@")));
+      const passed = rows
+        .map(({ track }) => track)
+        .filter((track) => !track.isAdded && (track.key ?? tracks.isFolded(track)));
+      tracks.limited.set([...new Set(passed.map(({ id }) => id))]);
     },
   };
 }
@@ -143,6 +149,7 @@ async function zoomToSpan(session: Session, event: MouseEvent): Promise<void> {
 }
 
 export function Tracks({ session }: { session: Session }): JSX.Element {
+  useCaptions(session);
   const picture = usePicture(session);
   useGraphs(session);
   const selects = useValue(session.dragSelects);
@@ -159,6 +166,7 @@ export function Tracks({ session }: { session: Session }): JSX.Element {
       session.tracks.scrollTop,
       session.size,
       session.tracks.layout,
+      session.tracks.captioned,
       session.loadGraphs,
       session.stacks,
       session.stackChoices,
@@ -171,6 +179,10 @@ export function Tracks({ session }: { session: Session }): JSX.Element {
     ],
   );
 
+  const ratio = (): number => session.tracks.layout.get().scrolling(session.size.get().height).ratio;
+  const isElsewhere = (element: HTMLElement): boolean =>
+    Math.abs(element.scrollTop - session.tracks.scrollTop.get() * ratio()) >= 1;
+
   useLayoutEffect(() => {
     const [element, surface] = [scroller.current, canvas.current];
     if (!element || !surface) return;
@@ -181,12 +193,11 @@ export function Tracks({ session }: { session: Session }): JSX.Element {
     // After the names have been laid out again, since they decide how far it can scroll.
     const follow = (): void => {
       requestAnimationFrame(() => {
-        if (Math.abs(element.scrollTop - session.tracks.scrollTop.get()) >= 1)
-          element.scrollTop = session.tracks.scrollTop.get();
+        if (isElsewhere(element)) element.scrollTop = session.tracks.scrollTop.get() * ratio();
       });
     };
     follow();
-    return session.tracks.scrollTop.watch(follow);
+    return watchAll([session.tracks.scrollTop, session.tracks.layout], follow);
   }, []);
 
   return (
@@ -196,7 +207,9 @@ export function Tracks({ session }: { session: Session }): JSX.Element {
         tabIndex={0}
         aria-label="Names of tracks"
         ref={scroller}
-        onScroll={(event) => session.tracks.scrollTop.set(event.currentTarget.scrollTop)}
+        onScroll={({ currentTarget: element }) =>
+          isElsewhere(element) && session.tracks.scrollTop.set(element.scrollTop / ratio())
+        }
       >
         <Labels session={session} />
       </div>

@@ -1,7 +1,7 @@
 // What commands and buttons do that takes more than a line.
 import { covering, type Range } from "./api";
 import { focusOn } from "./focus";
-import type { Track } from "./layout";
+import type { Track } from "./outline";
 import { isLoadRow } from "./profile";
 import type { Marker, Session } from "./session";
 
@@ -17,7 +17,7 @@ function timeInQuestion(session: Session): number {
 export async function placeMarker(session: Session, marker: Marker): Promise<void> {
   const pointer = session.pointer.get();
   session.setMarker(marker, timeInQuestion(session));
-  const row = pointer && session.rowAt(pointer.y)?.info.row;
+  const row = pointer && session.rowAt(pointer.y)?.key;
   if (!row || isLoadRow(row)) return;
   const nearby = session.around(pointer.x, SNAP_PIXELS);
   const place = await session.locate({ row, ...covering(nearby) });
@@ -57,15 +57,14 @@ export function searchTrace(session: Session): void {
 /** From what is picked on the track, or else from the edge of the view. */
 export async function pickBeside(session: Session, track: Track, step: "1" | "-1"): Promise<void> {
   const [picked, view] = [session.picked.get(), session.view.get()];
-  const own = picked?.kind === "span" && session.tracks.find(picked.row) === track ? picked : null;
+  const own = picked?.kind === "span" && session.tracks.find(picked.row)?.id === track.id ? picked : null;
   const from = own?.span.start_ns ?? (step === "1" ? view.from - 1 : view.to);
-  const row = own?.row ?? track.info.row;
+  const row = own?.row ?? track.key;
   const next = row ? await session.pickSpan(row, { from, to: from }, undefined, step) : null;
   if (next) session.bringIntoView(next.span.start_ns);
 }
 
 export function moveTrack({ tracks }: Session, track: Track, by: number): void {
-  const peers = tracks.peersOf(track);
-  tracks.move(track, peers[peers.indexOf(track) + by] ?? track);
+  tracks.move(track, by);
   tracks.reveal(track.id);
 }

@@ -16,6 +16,8 @@ export interface Column {
 export interface Table {
   columns: Column[];
   rows: Cell[][];
+  /** Of the threads in the column utid. */
+  colours: Record<number, number>;
   /** How many rows there are, of which `rows` may be only the first. */
   total: number;
   note: string | null;
@@ -34,13 +36,18 @@ export class Refusal extends Error {}
 /** The server does not answer. */
 export class Gone extends Error {}
 
+/** Browsers, and the server, stop at 2 MiB. */
+const LONGEST_ADDRESS = 2_000_000;
+
 export const isGone = new Value(false);
 /** What came of the last thing that the user asked for, if that needs saying. */
 export const message = new Value<{ text: string; isFailure: boolean } | null>(null);
 
 export async function request(call: string, parameters: Parameters, init?: RequestInit): Promise<Response> {
   const query = new URLSearchParams(Object.entries(parameters).map(([name, value]) => [name, String(value)]));
-  const response = await fetch(`${call.startsWith("/") ? "" : "api/"}${call}?${query.toString()}`, init).catch(() => {
+  const address = `${call.startsWith("/") ? "" : "api/"}${call}?${query.toString()}`;
+  if (address.length > LONGEST_ADDRESS) throw new Refusal("too many tracks or tasks are chosen; choose fewer");
+  const response = await fetch(address, init).catch(() => {
     throw new Gone("weft has stopped");
   });
   if (response.status === 403) throw new Gone("weft has stopped");
@@ -62,14 +69,18 @@ export async function getBytes(call: string, parameters: Parameters): Promise<Ar
   return (await request(call, parameters)).arrayBuffer();
 }
 
-/** For a reply of floats, after their number, and then JSON. */
-export async function getFloats<T>(call: string, parameters: Parameters): Promise<[Float32Array, T]> {
-  const reply = await getBytes(call, parameters);
-  const count = new DataView(reply).getUint32(0, true);
+/** For a reply that, from `offset` on, has words of 32 bits after their number, and then JSON. */
+export function unpack(reply: ArrayBuffer, offset = 0): [words: [ArrayBuffer, number, number], rest: unknown] {
+  const count = new DataView(reply).getUint32(offset, true);
   return [
-    new Float32Array(reply, 4, count),
-    JSON.parse(new TextDecoder().decode(new Uint8Array(reply, 4 + 4 * count))) as T,
+    [reply, offset + 4, count],
+    JSON.parse(new TextDecoder().decode(new Uint8Array(reply, offset + 4 + 4 * count))),
   ];
+}
+
+export async function getFloats<T>(call: string, parameters: Parameters): Promise<[Float32Array, T]> {
+  const [words, rest] = unpack(await getBytes(call, parameters));
+  return [new Float32Array(...words), rest as T];
 }
 
 export function showFailure(error: unknown): void {
@@ -105,11 +116,9 @@ export function oneAtATime(work: () => Promise<void>): () => void {
 
 /** A table's rows as objects, by column name. */
 export function records<T>(table: Table): T[] {
-  const names = table.columns.map(({ name }) => name);
-  // A plain loop, since there is one for each thread of the trace before anything is drawn.
   return table.rows.map((cells) => {
     const record: Record<string, Cell | undefined> = {};
-    for (let i = 0; i < names.length; i++) record[names[i] ?? ""] = cells[i];
+    table.columns.forEach(({ name }, i) => (record[name] = cells[i]));
     return record as T;
   });
 }

@@ -1,10 +1,9 @@
 // Which tracks are shown, in what order and how large; and how far they are scrolled.
-import { getJson, inBackground, oneAtATime, records, type Table } from "./api";
+import { getJson, inBackground, oneAtATime } from "./api";
 import { flipped } from "./choice";
-import { layOut, treeOf, type Layout, type Row, type Track } from "./layout";
-import { loadRows } from "./profile";
+import { HOLDS_MATCH, Layout, type Row } from "./layout";
+import { CONTINUES, IS_FOLDED, NO_ROW, Outline, type Track } from "./outline";
 import type { Store } from "./store";
-import { isOfProgram, type RowInfo, type Trace } from "./trace";
 import { Value, watchAll } from "./value";
 
 const LEAST_SCALE = 0.3;
@@ -13,29 +12,9 @@ const MOST_SCALE = 12;
 /** The parameters of src/serve/track_calls.c. */
 export type Recipe = Record<string, string> & { name: string };
 
-export function* everyTrack(tracks: Track[]): Generator<Track> {
-  for (const track of tracks) {
-    yield track;
-    if (track.children.length) yield* everyTrack(track.children);
-  }
-}
-
-const inNaturalOrder = (a: string, b: string): number => a.localeCompare(b, "en", { numeric: true });
-
-/** It has no heading if it is a single track. */
-async function fetchAdded(recipe: Recipe): Promise<Track[]> {
-  const reply = await getJson<{ track: number; rows: Table }>("track", recipe);
-  const [heading, ...rest] = records<RowInfo>(reply.rows).map((info) => ({
-    ...info,
-    row: info.row && `${info.row}@${reply.track}`,
-  }));
-  const isGroup = heading && rest.filter(({ name }) => name !== null).length > 1;
-  const lines = [...rest].sort((a, b) => inNaturalOrder(a.name ?? "", b.name ?? ""));
-  const [first, ...others] = isGroup
-    ? [heading, ...lines.map((info) => ({ ...info, name: `${recipe.by ?? ""} ${info.name}`.trim() }))]
-    : rest;
-  const rows = first ? [{ ...first, name: recipe.name, level: 0, folded: null }, ...others] : [];
-  return treeOf(rows, (_, index) => (index ? `${recipe.name}@${index}` : `@${recipe.name}`));
+/** Gives the track's number. */
+function makeTrack(recipe: Recipe): Promise<number> {
+  return getJson("track", recipe);
 }
 
 export class Arrangement {
@@ -44,7 +23,9 @@ export class Arrangement {
   readonly search: Value<string>;
   readonly showsHeat: Value<boolean>;
   readonly recipes: Value<Recipe[]>;
-  readonly added = new Value<Track[]>([]);
+  readonly outline: Value<Outline>;
+  /** It is replaced when captions have arrived. */
+  readonly captioned = new Value({});
   /** These hold the ids of tracks. The keys act on the current one, and the reports count the limited ones. */
   readonly current: Value<string>;
   readonly pinned: Value<string[]>;
@@ -54,17 +35,14 @@ export class Arrangement {
   private readonly folding: Value<{ all: string; flipped: string[] }>;
   private readonly scales: Value<Record<string, number>>;
   private readonly ranks: Value<Record<string, number>>;
-  private readonly own: Track[];
-  private readonly byId = new Map<string, Track>();
+  private found: { outline: Outline; rows: Uint8Array } | null = null;
 
   constructor(
-    trace: Trace,
+    outline: Outline,
     store: Store,
     private readonly size: Value<{ height: number }>,
   ) {
-    const rows = isOfProgram(trace) ? [...trace.rows, ...loadRows(trace)] : [...loadRows(trace), ...trace.rows];
-    this.own = treeOf(rows, (info, index) => info.row ?? `h${index}`);
-    this.index(this.own);
+    this.outline = new Value(outline);
     this.search = store.keep("find", "");
     this.showsHeat = store.keep("heat", true);
     this.recipes = store.keep<Recipe[]>("added", [], [{ name: "", "*": "" }]);
@@ -78,74 +56,110 @@ export class Arrangement {
     this.scrollTop = store.keep("scroll", 0);
     this.layout = new Value(this.layOut());
     const update = (): void => this.layout.set(this.layOut());
-    watchAll(
-      [this.added, this.search, this.showsHeat, this.pinned, this.hidden, this.folding, this.scales, this.ranks],
-      update,
-    );
+    watchAll([this.outline, this.showsHeat, this.pinned, this.hidden, this.folding, this.scales, this.ranks], update);
     size.watch(() => this.pinned.get().length > 0 && update());
-    this.search.watch(() => this.scrollTop.set(0));
+    const searchAgain = oneAtATime(() => this.runSearch().then(update));
+    this.outline.watch(() => this.search.get() && searchAgain());
+    this.search.watch(() => {
+      this.scrollTop.set(0);
+      if (this.search.get()) return searchAgain();
+      this.found = null;
+      update();
+    });
     this.recipes.watch(oneAtATime(() => this.loadAdded()));
   }
 
-  private index(tracks: Track[]): void {
-    for (const track of everyTrack(tracks)) {
-      this.byId.set(track.id, track);
-      for (const { row } of [track.info, ...track.lanes]) if (row) this.byId.set(row, track);
-    }
+  private async runSearch(): Promise<void> {
+    const outline = this.outline.get();
+    const rows = await outline.search(this.search.get());
+    for (let index = outline.count; index--;)
+      if (rows[index] && outline.parent(index) !== NO_ROW) rows[outline.parent(index)] ||= HOLDS_MATCH;
+    this.found = this.search.get() ? { outline, rows } : null;
   }
 
   /** One that fails does not keep the others away. */
   private async loadAdded(): Promise<void> {
-    const requests = this.recipes.get().map(fetchAdded);
+    const requests = this.recipes.get().map(async (recipe) => [await makeTrack(recipe), recipe.name] as const);
     for (const request of requests) inBackground(request);
-    const tracks = (await Promise.allSettled(requests)).flatMap((one) => (one.status === "fulfilled" ? one.value : []));
-    tracks.forEach((track, i) => (track.rank = -1 - i));
-    this.index(tracks);
-    this.added.set(tracks.reverse());
+    const made = (await Promise.allSettled(requests)).flatMap((one) => (one.status === "fulfilled" ? [one.value] : []));
+    const outline = await Outline.load(new Map(made));
+    outline.takeCaptionsOf(this.outline.get());
+    this.outline.set(outline);
+  }
+
+  /** With the headings of the fixed ones, which their labels may name. */
+  async loadCaptions(rows: Row[]): Promise<void> {
+    const headings = rows.flatMap(({ isFixed, track }) => (isFixed && track.parent !== NO_ROW ? track.parent : []));
+    if (await this.outline.get().loadCaptions([...rows.map(({ index }) => index), ...headings])) this.captioned.set({});
   }
 
   private layOut(): Layout {
-    const scales = this.scales.get();
-    const scaleOf = (track: Track): number => scales[track.id] ?? (track.parent ? scaleOf(track.parent) : 1);
-    return layOut(this.roots(), {
-      pinned: this.tracksOf(this.pinned.get()),
-      hidden: new Set(this.hidden.get()),
-      search: this.search.get().toLowerCase(),
+    const outline = this.outline.get();
+    const scales = [...this.byIndex(this.scales.get())].map(
+      ([index, scale]) => [index, Math.min(scale, MOST_SCALE)] as const,
+    );
+    return new Layout(outline, {
+      pinned: this.indexesOf(this.pinned.get()),
+      hidden: new Set(this.indexesOf(this.hidden.get())),
+      scales: new Map(scales),
+      found: this.found?.outline === outline ? this.found.rows : null,
       showsHeat: this.showsHeat.get(),
       viewHeight: this.size.get().height,
       scrollTop: () => this.scrollTop.get(),
-      isFolded: (track) => this.isFolded(track),
-      inOrder: (tracks) => this.inOrder(tracks),
-      scaleOf: (track) => Math.min(scaleOf(track), MOST_SCALE),
+      isFolded: this.foldingRule(),
+      eachChild: this.orderingRule(),
     });
-  }
-
-  roots(): Track[] {
-    return [...this.added.get(), ...this.own];
   }
 
   /** By its id, or the key of one of its rows. */
   find(id: string): Track | undefined {
-    return this.byId.get(id);
+    const index = this.outline.get().indexOf(id);
+    return index === NO_ROW ? undefined : this.outline.get().track(index);
   }
 
-  private tracksOf(ids: string[]): Track[] {
-    return ids.flatMap((id) => this.find(id) ?? []);
+  parentOf({ parent }: Track): Track | undefined {
+    return parent === NO_ROW ? undefined : this.outline.get().track(parent);
   }
 
-  private rankOf(track: Track): number {
-    return this.ranks.get()[track.id] ?? track.rank;
+  private indexesOf(ids: string[]): number[] {
+    return ids.flatMap((id) => this.find(id)?.index ?? []);
   }
 
-  private inOrder(tracks: Track[]): Track[] {
-    const isMoved = tracks.length > 1 && tracks.some((track) => this.rankOf(track) !== track.rank);
-    return isMoved ? [...tracks].sort((a, b) => this.rankOf(a) - this.rankOf(b)) : tracks;
+  private byIndex(byId: Record<string, number>): Map<number, number> {
+    return new Map(Object.entries(byId).flatMap(([id, value]) => this.indexesOf([id]).map((index) => [index, value])));
+  }
+
+  /** The ranks of the tracks that were added or moved. That of any other is its index. */
+  private movedRanks(): Map<number, number> {
+    const added = this.outline.get().addedRoots.map((index, i) => [index, -1 - i] as const);
+    return new Map([...added, ...this.byIndex(this.ranks.get())]);
+  }
+
+  /** Gives what goes through the children of a track by rank. */
+  private orderingRule(): (parent: number, visit: (child: number) => void) => void {
+    const [outline, ranks] = [this.outline.get(), this.movedRanks()];
+    const sorted = [...ranks].sort(([, a], [, b]) => a - b);
+    const parents = new Set(sorted.map(([index]) => outline.parent(index)));
+    return (parent, visit) => {
+      const moved = parents.has(parent) ? sorted.filter(([index]) => outline.parent(index) === parent) : [];
+      for (let child = parent + 1; child < outline.end(parent); child = outline.end(child)) {
+        if (outline.is(CONTINUES, child) || ranks.has(child)) continue;
+        for (; moved[0] && moved[0][1] < child; moved.shift()) visit(moved[0][0]);
+        visit(child);
+      }
+      for (const [index] of moved) visit(index);
+    };
+  }
+
+  private foldingRule(): (track: number) => boolean {
+    const [outline, { all, flipped: ids }] = [this.outline.get(), this.folding.get()];
+    const others = new Set(this.indexesOf(ids));
+    return (track) =>
+      (all ? all === "folded" && outline.parent(track) === NO_ROW : outline.is(IS_FOLDED, track)) !== others.has(track);
   }
 
   isFolded(track: Track): boolean {
-    const { all, flipped: others } = this.folding.get();
-    const atFirst = all ? all === "folded" && !track.parent : Boolean(track.info.folded);
-    return atFirst !== others.includes(track.id);
+    return this.layout.get().plan.isFolded(track.index);
   }
 
   fold(track: Track): void {
@@ -168,25 +182,33 @@ export class Arrangement {
     this.scales.set({ ...scales, [track.id]: scale });
   }
 
-  /** Those among which it can be moved, and itself. */
-  peersOf(track: Track): Track[] {
-    const pinned = this.tracksOf(this.pinned.get());
-    if (pinned.includes(track)) return pinned;
-    const all = this.inOrder(track.parent?.children ?? this.roots());
-    return all.filter((other) => !pinned.includes(other) && this.rowOf(other));
+  /** Whether one can be moved to where the other is. */
+  arePeers(track: Track, other: Track): boolean {
+    const [first, second] = [track, other].map(({ id }) => this.pinned.get().includes(id));
+    return first === second && (first === true || track.parent === other.parent);
   }
 
-  /** It takes the place of a peer, which gives way. */
-  move(track: Track, target: Track): void {
+  /** Its peers and itself, in order. */
+  private peersOf(track: Track): number[] {
+    const [layout, peers] = [this.layout.get(), [] as number[]];
+    const { pinned, eachChild } = layout.plan;
+    if (pinned.includes(track.index)) return pinned;
+    eachChild(track.parent, (other) => layout.placeOf(other) >= 0 && !pinned.includes(other) && peers.push(other));
+    return peers;
+  }
+
+  /** It takes the place of a peer, or of the one that is some places on; and that gives way. */
+  move(track: Track, target: Track | number): void {
     const peers = this.peersOf(track);
-    const place = peers.indexOf(target);
-    if (place < 0 || target === track) return;
-    const others = peers.filter((other) => other !== track);
+    const place = typeof target === "number" ? peers.indexOf(track.index) + target : peers.indexOf(target.index);
+    if ((peers[place] ?? track.index) === track.index) return;
+    const others = peers.filter((other) => other !== track.index);
     if (this.pinned.get().includes(track.id)) {
-      others.splice(place, 0, track);
-      return this.pinned.set(others.map(({ id }) => id));
+      others.splice(place, 0, track.index);
+      return this.pinned.set(others.map((index) => this.outline.get().track(index).id));
     }
-    const [before, after] = [others[place - 1], others[place]].map((other) => other && this.rankOf(other));
+    const ranks = this.movedRanks();
+    const [before, after] = [others[place - 1], others[place]].map((other) => ranks.get(other ?? NO_ROW) ?? other);
     const rank = ((before ?? (after ?? 0) - 1) + (after ?? (before ?? 0) + 1)) / 2;
     this.ranks.set({ ...this.ranks.get(), [track.id]: rank });
   }
@@ -202,7 +224,7 @@ export class Arrangement {
     const recipe = { ...wanted };
     for (let count = 2; this.recipes.get().some(({ name }) => name === recipe.name); count++)
       recipe.name = `${wanted.name} (${count})`;
-    await fetchAdded(recipe);
+    await makeTrack(recipe);
     this.recipes.set([...this.recipes.get(), recipe]);
     this.search.set("");
     this.scrollTop.set(0);
@@ -215,14 +237,12 @@ export class Arrangement {
 
   /** The rows of the trace that the reports are limited to, as the server takes them. */
   limitedRows(): string {
-    const keys = [...everyTrack(this.tracksOf(this.limited.get()))].map(
-      ({ info }) => info.row?.replace(/^s/, "c") ?? "",
+    const outline = this.outline.get();
+    const rows = this.indexesOf(this.limited.get()).flatMap((track) =>
+      outline.filter((index) => !outline.is(CONTINUES, index), track, outline.end(track)),
     );
+    const keys = rows.map((index) => outline.key(index)?.replace(/^s/, "c") ?? "");
     return keys.filter((key) => /^[^m@][^@]*$/.test(key)).join();
-  }
-
-  rowOf(track: Track): Row | undefined {
-    return this.layout.get().byKey.get(track.info.row ?? track.id);
   }
 
   scrollBy(pixels: number): void {
@@ -234,25 +254,26 @@ export class Arrangement {
   reveal(key: string): void {
     const track = this.find(key);
     if (!track) return;
-    const find = (): Row | undefined => this.layout.get().byKey.get(key.includes("@") ? (track.info.row ?? key) : key);
+    const find = (): Row | undefined => this.layout.get().rowOf(key);
     if (!find()) this.search.set("");
-    for (let at: Track | null = track; at && !find(); at = at.parent) {
+    for (let at: Track | undefined = track; at && !find(); at = this.parentOf(at)) {
       if (this.hidden.get().includes(at.id)) this.toggle("hidden", at);
       if (this.isFolded(at) && !find()) this.fold(at);
     }
     this.current.set(track.id);
-    const [row, { height }, layout] = [find(), this.size.get(), this.layout.get()];
-    if (!row || layout.pinned.includes(row)) return;
-    const y = row.top - this.scrollTop.get();
-    if (y < layout.pinnedHeight || y + row.height > height) this.scrollBy(y - (height + 2 * layout.pinnedHeight) / 3);
+    const [row, { height }, { pinnedHeight }] = [find(), this.size.get(), this.layout.get()];
+    if (row && !row.isFixed && (row.top < pinnedHeight || row.top + row.height > height))
+      this.scrollBy(row.top - (height + 2 * pinnedHeight) / 3);
   }
 
   /** Makes the next track above or below the current one; with none, the first in view. */
   step(by: 1 | -1): void {
-    const { pinned, rows } = this.layout.get();
-    const firsts = [...pinned, ...rows].filter(({ info }) => info.name !== null);
-    const at = firsts.findIndex(({ track }) => track.id === this.current.get());
-    const next = at < 0 ? firsts.find(({ top }) => top >= this.scrollTop.get()) : firsts[at + by];
-    if (next) this.reveal(next.track.id);
+    const layout = this.layout.get();
+    const at = layout.placeOf(layout.outline.indexOf(this.current.get()));
+    for (let place = at >= 0 ? at + by : layout.pinnedHeight ? 0 : layout.placeAt(0); ; place += at >= 0 ? by : 1) {
+      const row = layout.row(place);
+      if (!row) return;
+      if (row.index === row.track.index && (at >= 0 || row.top >= 0)) return this.reveal(row.track.id);
+    }
   }
 }

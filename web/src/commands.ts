@@ -12,8 +12,8 @@ import {
 import { inBackground, message } from "./api";
 import { focusOn } from "./focus";
 import { saveView } from "./history";
-import type { Track } from "./layout";
 import { chooseFile } from "./opening";
+import type { Track } from "./outline";
 import type { Session } from "./session";
 import { otherTheme } from "./theme";
 
@@ -35,13 +35,13 @@ export function trackCommands(session: Session): Command[] {
   const track = tracks.find(tracks.current.get());
   const on = (run: (track: Track) => unknown, applies = true): Command["run"] => track && applies && (() => run(track));
   const is = (list: "pinned" | "hidden" | "limited"): boolean => tracks[list].get().includes(track?.id ?? "");
-  const [isRow, isAdded] = [Boolean(track?.info.row), Boolean(track?.id.includes("@"))];
+  const [isRow, isAdded] = [Boolean(track?.key), Boolean(track?.isAdded)];
   return [
     { title: `${is("pinned") ? "Unpin" : "Pin"} the track`, key: "P", run: on((own) => tracks.toggle("pinned", own)) },
     {
       title: "Collapse or expand it",
       key: "C",
-      run: on((own) => tracks.fold(own), Boolean(track?.children[0] ?? track?.lanes[0])),
+      run: on((own) => tracks.fold(own), Boolean(track?.hasInside)),
     },
     { title: is("hidden") ? "Show it again" : "Hide it", key: "H", run: on((own) => tracks.toggle("hidden", own)) },
     {
@@ -55,7 +55,7 @@ export function trackCommands(session: Session): Command[] {
     { title: "Make it shorter", key: "-", run: on((own) => tracks.resize(own, 1 / RESIZE_STEP)) },
     { title: "Select the next thing on it", key: "→", run: on((own) => pickBeside(session, own, "1"), isRow) },
     { title: "Select the previous thing on it", key: "←", run: on((own) => pickBeside(session, own, "-1"), isRow) },
-    { title: "Remove it", run: on((own) => tracks.remove(own), isAdded && !track?.parent) },
+    { title: "Remove it", run: on((own) => tracks.remove(own), Boolean(track?.id.startsWith("@"))) },
   ];
 }
 

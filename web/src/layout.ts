@@ -1,134 +1,188 @@
-// Where each row of the timeline lies.
-import type { RowInfo } from "./trace";
+// Where each row of the timeline lies. A y counts from the top of the view, and an offset from the top of all rows.
+import { CONTINUES, IS_HEAT, NO_ROW, type Caption, type Outline, type Track } from "./outline";
 
-const HEIGHTS: Record<string, number> = { c: 34, t: 26, l: 18, n: 32, r: 32, e: 32, b: 84, m: 130, s: 40 };
+const HEIGHTS = new Map(Object.entries({ c: 34, t: 26, l: 18, n: 32, r: 32, e: 32, b: 84, m: 130, s: 40 }));
 const HEAT_MAP_HEIGHT = 200;
 const HEADING_HEIGHT = 24;
 const LEAST_HEIGHT = 12;
 /** Pinned tracks that take more of the view scroll with the rest. */
 const MOST_PINNED = 0.7;
+/** Browsers cannot scroll through much more, so past this the scroll bar stands for the rows in proportion. */
+const MOST_SCROLLED = 8_000_000;
 
-/** A heading, or a row with the lanes that continue it. */
-export interface Track {
-  id: string;
-  info: RowInfo;
-  lanes: RowInfo[];
-  children: Track[];
-  parent: Track | null;
-  /** Its place among those beside it, until it is moved. */
-  rank: number;
-}
-
+/** A row as it is just now. */
 export interface Row {
-  info: RowInfo;
+  index: number;
+  key: string | null;
   track: Track;
-  /** From the top of all tracks. That of a pinned row follows the scrolling; `offset` does not. */
-  readonly top: number;
+  level: number;
+  readonly info: Caption;
+  top: number;
   offset: number;
   height: number;
   isHeat: boolean;
+  /** Whether it stays in view. */
+  isFixed: boolean;
 }
 
-export interface Layout {
-  pinned: Row[];
-  pinnedHeight: number;
-  rows: Row[];
-  height: number;
-  byKey: Map<string, Row>;
-}
+/** What a search makes of a row. */
+export const MATCHES = 1;
+export const HOLDS_MATCH = 2;
 
-/** The tracks that start groups. `idOf` names the track that starts with a row. */
-export function treeOf(rows: RowInfo[], idOf: (info: RowInfo, index: number) => string): Track[] {
-  const roots: Track[] = [];
-  let last = null as Track | null;
-  for (const [rank, info] of rows.entries()) {
-    if (last && info.name === null) {
-      last.lanes.push(info);
-      continue;
-    }
-    let parent: Track | null = last;
-    while (parent && parent.info.level >= info.level) parent = parent.parent;
-    last = { id: idOf(info, rank), info, lanes: [], children: [], parent, rank };
-    (parent?.children ?? roots).push(last);
-  }
-  return roots;
-}
-
-export function matches({ info }: Track, search: string): boolean {
-  return `${info.name ?? ""} ${info.number ?? ""}`.toLowerCase().includes(search);
-}
-
+/** Tracks are given by their indexes. */
 export interface Plan {
-  pinned: Track[];
-  hidden: ReadonlySet<string>;
-  /** In lower case. It finds what is hidden or folded too. */
-  search: string;
+  pinned: number[];
+  hidden: ReadonlySet<number>;
+  scales: ReadonlyMap<number, number>;
+  /** It finds what is hidden or folded too. */
+  found: Uint8Array | null;
   showsHeat: boolean;
   viewHeight: number;
   scrollTop: () => number;
-  isFolded: (track: Track) => boolean;
-  inOrder: (tracks: Track[]) => Track[];
-  scaleOf: (track: Track) => number;
+  isFolded: (track: number) => boolean;
+  eachChild: (parent: number, visit: (child: number) => void) => void;
 }
 
-function heightOf(info: RowInfo, isHeat: boolean, scale: number): number {
-  if (info.row === null) return HEADING_HEIGHT;
-  if (isHeat) return Math.max(Math.round(Math.min(Math.floor(HEAT_MAP_HEIGHT / (info.heat ?? 1)), 14) * scale), 2);
-  return Math.max(Math.round((HEIGHTS[info.row.charAt(0)] ?? HEADING_HEIGHT) * scale), LEAST_HEIGHT);
-}
+/** Megabytes for each change would keep the collector busy, so each layout takes the place of the last. */
+let spare = new Uint32Array();
 
-export function layOut(roots: Track[], plan: Plan): Layout {
-  const layout: Layout = { pinned: [], pinnedHeight: 0, rows: [], height: 0, byKey: new Map() };
-  const hasMatch = (track: Track): boolean => matches(track, plan.search) || track.children.some(hasMatch);
+export class Layout {
+  /** Of the rows that are shown. A place is a row's number among those. */
+  count = 0;
+  height = 0;
+  readonly pinnedHeight: number = 0;
 
-  function add(info: RowInfo, track: Track): void {
-    const isHeat = plan.showsHeat && info.heat !== null;
-    const height = heightOf(info, isHeat, plan.scaleOf(track));
-    const row = { info, track, top: layout.height, offset: layout.height, height, isHeat };
-    layout.rows.push(row);
-    layout.height += height;
-    layout.byKey.set(info.row ?? track.id, row);
+  private readonly pinnedCount: number = 0;
+  private readonly pinned: Set<number>;
+  private readonly indexes: Uint32Array;
+  private readonly offsets: Uint32Array;
+  /** By index: the place plus one, or 0. */
+  private readonly places: Uint32Array;
+
+  constructor(
+    readonly outline: Outline,
+    readonly plan: Plan,
+  ) {
+    const { count } = outline;
+    if (spare.length <= 3 * count) spare = new Uint32Array(3 * count + 1);
+    this.indexes = spare.subarray(0, count);
+    this.places = spare.subarray(count, 2 * count).fill(0);
+    this.offsets = spare.subarray(2 * count).fill(0, 0, 1);
+    this.pinned = new Set(plan.pinned);
+    for (const track of this.pinned) this.addTrack(track, this.scaleOf(outline.parent(track)), null, false);
+    if (this.height <= plan.viewHeight * MOST_PINNED) [this.pinnedCount, this.pinnedHeight] = [this.count, this.height];
+    this.addChildren(NO_ROW, 1, plan.found, plan.found !== null);
   }
 
-  function place(track: Track, search: string, opensAll: boolean): void {
-    if (search ? !hasMatch(track) : !opensAll && plan.hidden.has(track.id)) return;
-    add(track.info, track);
-    if (!opensAll && plan.isFolded(track)) return;
-    for (const lane of track.lanes) add(lane, track);
-    placeAll(track.children, search && matches(track, search) ? "" : search, opensAll);
+  private scaleOf(track: number): number {
+    return track === NO_ROW ? 1 : (this.plan.scales.get(track) ?? this.scaleOf(this.outline.parent(track)));
   }
 
-  function placeAll(tracks: Track[], search: string, opensAll: boolean): void {
-    for (const track of plan.inOrder(tracks)) if (!plan.pinned.includes(track)) place(track, search, opensAll);
+  private isHeat(index: number): boolean {
+    return this.plan.showsHeat && this.outline.is(IS_HEAT, index);
   }
 
-  for (const track of plan.pinned) place(track, "", false);
-  if (layout.height <= plan.viewHeight * MOST_PINNED) {
-    layout.pinned = layout.rows.splice(0);
-    layout.pinnedHeight = layout.height;
-    for (const row of layout.pinned)
-      Object.defineProperty(row, "top", { get: () => row.offset + Math.round(plan.scrollTop()) });
+  private heightOf(index: number, scale: number): number {
+    const height = HEIGHTS.get(this.outline.letter(index));
+    if (!height) return HEADING_HEIGHT;
+    if (!this.isHeat(index)) return Math.max(Math.round(height * scale), LEAST_HEIGHT);
+    const heading = this.outline.parent(index);
+    const lines = this.outline.end(heading) - heading - 1;
+    return Math.max(Math.round(Math.min(Math.floor(HEAT_MAP_HEIGHT / lines), 14) * scale), 2);
   }
-  placeAll(roots, plan.search, plan.search !== "");
-  return layout;
-}
 
-function indexAt(layout: Layout, y: number): number {
-  let low = 0;
-  for (let high = layout.rows.length; low < high;) {
-    const middle = (low + high) >> 1;
-    const row = layout.rows[middle];
-    if (row && row.top + row.height <= y) low = middle + 1;
-    else high = middle;
+  private addRow(index: number, scale: number): void {
+    this.indexes[this.count++] = index;
+    this.places[index] = this.count;
+    this.offsets[this.count] = this.height += this.heightOf(index, scale);
   }
-  return low;
-}
 
-export function rowAt(layout: Layout, y: number): Row | undefined {
-  return layout.pinned.find(({ top, height }) => y < top + height) ?? layout.rows[indexAt(layout, y)];
-}
+  private addTrack(track: number, inherited: number, found: Uint8Array | null, opensAll: boolean): void {
+    const { outline, plan } = this;
+    if (found ? !found[track] : !opensAll && plan.hidden.has(track)) return;
+    const scale = plan.scales.get(track) ?? inherited;
+    this.addRow(track, scale);
+    if (outline.end(track) === track + 1 || (!opensAll && plan.isFolded(track))) return;
+    let next = track + 1;
+    while (outline.is(CONTINUES, next)) this.addRow(next++, scale);
+    if (next < outline.end(track)) this.addChildren(track, scale, found?.[track] === MATCHES ? null : found, opensAll);
+  }
 
-/** Without the pinned ones. */
-export function rowsBetween(layout: Layout, top: number, bottom: number): Row[] {
-  return layout.rows.slice(indexAt(layout, top), indexAt(layout, bottom) + 1);
+  private addChildren(parent: number, scale: number, found: Uint8Array | null, opensAll: boolean): void {
+    this.plan.eachChild(parent, (child) => {
+      if (!this.pinned.has(child)) this.addTrack(child, scale, found, opensAll);
+    });
+  }
+
+  private scrolled(): number {
+    return Math.round(this.plan.scrollTop());
+  }
+
+  /** How high the scroll bar takes the rows to be, and how far it moves for each of their pixels. */
+  scrolling(viewHeight: number): { height: number; ratio: number } {
+    const ratio = this.height > MOST_SCROLLED ? (MOST_SCROLLED - viewHeight) / (this.height - viewHeight) : 1;
+    return { height: Math.max(Math.min(this.height, MOST_SCROLLED), viewHeight), ratio };
+  }
+
+  /** -1 if it is not shown. */
+  placeOf(index: number): number {
+    return (this.places[index] ?? 0) - 1;
+  }
+
+  private make(place: number): Row {
+    const { outline } = this;
+    const [index, offset, isFixed] = [this.indexes[place] ?? 0, this.offsets[place] ?? 0, place < this.pinnedCount];
+    return {
+      index,
+      key: outline.key(index),
+      track: outline.track(index),
+      level: outline.level(index),
+      get info() {
+        return outline.caption(index);
+      },
+      top: isFixed ? offset : offset - this.scrolled(),
+      offset,
+      height: (this.offsets[place + 1] ?? 0) - offset,
+      isHeat: this.isHeat(index),
+      isFixed,
+    };
+  }
+
+  private makeAll(first: number, end: number): Row[] {
+    return Array.from({ length: Math.min(end, this.count) - first }, (_, i) => this.make(first + i));
+  }
+
+  row(place: number): Row | undefined {
+    return place >= 0 && place < this.count ? this.make(place) : undefined;
+  }
+
+  /** By its key, or its track's id. */
+  rowOf(key: string): Row | undefined {
+    return this.row(this.placeOf(this.outline.indexOf(key)));
+  }
+
+  /** The first row that scrolls and ends below y. */
+  placeAt(y: number): number {
+    const offset = y + this.scrolled();
+    let low = this.pinnedCount;
+    for (let high = this.count; low < high;) {
+      const middle = (low + high) >> 1;
+      if ((this.offsets[middle + 1] ?? 0) <= offset) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  rowAt(y: number): Row | undefined {
+    return this.fixedRows().find(({ top, height }) => y < top + height) ?? this.row(this.placeAt(y));
+  }
+
+  fixedRows(): Row[] {
+    return this.makeAll(0, this.pinnedCount);
+  }
+
+  /** Without the fixed ones. */
+  rowsBetween(top: number, bottom: number): Row[] {
+    return this.makeAll(this.placeAt(top), this.placeAt(bottom) + 1);
+  }
 }

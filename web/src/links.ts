@@ -1,15 +1,13 @@
 // Where the row of a table leads.
-import { everyTrack } from "./arrangement";
 import type { Cells } from "./Grid";
-import type { Track } from "./layout";
+import type { Track } from "./outline";
 import type { Session } from "./session";
 
-function trackOf({ tracks }: Session, { counter, name, cpu, utid }: Cells): Track | undefined {
-  const named = (all: Iterable<Track>, title: unknown): Track | undefined =>
-    [...all].find(({ info }) => info.name === title);
+async function trackOf({ tracks }: Session, { counter, name, cpu, utid }: Cells): Promise<Track | undefined> {
+  const [outline, title] = [tracks.outline.get(), counter ?? name];
   const thread = typeof utid === "number" ? tracks.find(`t${utid}`) : undefined;
-  const group = thread ? undefined : named(everyTrack(tracks.roots()), counter ?? name ?? "");
-  return thread ?? (group && (named(group.children, `CPU ${cpu}`) ?? group)) ?? tracks.find(`c${cpu}`);
+  const group = thread || typeof title !== "string" ? undefined : await outline.named(title);
+  return thread ?? (group && ((await outline.named(`CPU ${cpu}`, group.index)) ?? group)) ?? tracks.find(`c${cpu}`);
 }
 
 /** To its function, its slice, or its track and its worst case. */
@@ -17,11 +15,11 @@ export async function follow(session: Session, cells: Cells): Promise<void> {
   const [id, slice] = [cells.function_id, cells.worst_slice_id ?? cells.slice_id];
   if (typeof id === "number") return session.profile.inspected.set({ id, name: String(cells.function ?? cells.name) });
   if (typeof slice === "number") return session.pickSlice(slice);
-  const [track, from] = [trackOf(session, cells), cells.worst_at_ns ?? cells.start_ns];
+  const [track, from] = [await trackOf(session, cells), cells.worst_at_ns ?? cells.start_ns];
   if (track) session.tracks.reveal(track.id);
   if (typeof from !== "number") return;
   session.frame({ from, to: from + Number(cells.max_ns ?? cells.duration_ns ?? 0) });
-  if (track?.info.row) session.picked.set(await session.spanAt(track.info.row, { from, to: from + 1 }));
+  if (track?.key) session.picked.set(await session.spanAt(track.key, { from, to: from + 1 }));
 }
 
 /** A row of a query has times on the trace's clock, and those too large for a double as text. */

@@ -46,7 +46,7 @@ export async function fetchLoadGraphs(session: Session, keys: string[]): Promise
 }
 
 function areaOf(row: Row): { floor: number; height: number } {
-  const below = row.info.row === "m" ? LIFE_MARK_HEIGHT : 1;
+  const below = row.key === "m" ? LIFE_MARK_HEIGHT : 1;
   return { floor: row.top + row.height - below, height: row.height - below - 3 };
 }
 
@@ -77,7 +77,7 @@ function paintLifeMarks(context: Context, session: Session, bands: Band[], y: nu
 }
 
 export function paintLoadGraph(context: Context, session: Session, graphs: LoadGraphs, row: Row): void {
-  const shares = graphs.shares.get(row.info.row ?? "");
+  const shares = graphs.shares.get(row.key ?? "");
   if (!shares) return;
   const { bands, buckets, start, width } = graphs;
   const { floor, height } = areaOf(row);
@@ -95,16 +95,15 @@ export function paintLoadGraph(context: Context, session: Session, graphs: LoadG
     paintCaption(context, band.name, edges, tops, bottoms);
     bottoms = tops;
   }
-  if (row.info.row === "m") paintLifeMarks(context, session, bands, floor + 1);
+  if (row.key === "m") paintLifeMarks(context, session, bands, floor + 1);
 }
 
-/** `y` counts from the top of all tracks. */
 export function bandAt(graphs: LoadGraphs, row: Row, time: number, y: number): { band: Band; share: number } | null {
   const bucket = Math.floor((time - graphs.start) / graphs.width);
   const { floor, height } = areaOf(row);
   let left = (floor - y) / height;
   for (const [index, band] of [...graphs.bands.entries()].reverse()) {
-    const share = graphs.shares.get(row.info.row ?? "")?.[bucket * graphs.bands.length + index] ?? 0;
+    const share = graphs.shares.get(row.key ?? "")?.[bucket * graphs.bands.length + index] ?? 0;
     if (left >= 0 && left < share) return { band, share };
     left -= share;
   }

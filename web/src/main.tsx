@@ -6,6 +6,7 @@ import { listenToKeys } from "./keys";
 import "./main.css";
 import { Message, Notices, Progress } from "./Notices";
 import { acceptDrops, awaitImport, progress } from "./opening";
+import { Outline } from "./outline";
 import { Overview } from "./Overview";
 import { Panel } from "./Panel";
 import { Ruler } from "./Ruler";
@@ -47,8 +48,8 @@ let session: Session | null = null;
 acceptDrops(() => session);
 show();
 try {
-  const [trace] = await Promise.all([loadTrace(), awaitImport("status", "the trace")]);
-  session = new Session(trace);
+  const [trace, outline] = await Promise.all([loadTrace(), Outline.load(), awaitImport("status", "the trace")]);
+  session = new Session(trace, outline);
   document.title = `${session.trace.title} · weft`;
   followHistory(session);
   listenToKeys(session);

@@ -2,12 +2,19 @@
 import { ticksOf } from "./axis";
 import { fillBox, nearScreen, writeWithin, type Context } from "./canvas";
 import { cssColour, formatQuantity } from "./format";
-import { rowsBetween, type Row } from "./layout";
+import type { Row } from "./layout";
 import { paintLoadGraph } from "./loadGraphs";
 import type { Picture, Strip } from "./pixels";
 import type { Flow, PickedEvent, PickedSpan, Session } from "./session";
 import { paintStack } from "./stacks";
 import { STRAP_TEXT, theme } from "./theme";
+
+/** A flag where a CPU's events resume after a loss. */
+function paintLoss(context: Context, x: number, { top, height }: Row): void {
+  const side = x < 12 ? 1 : -1;
+  context.fillStyle = theme.get().lost;
+  context.fill(new Path2D(`M${x} ${top + 1}l${side * 11} 5l${side * -9} 5V${top + height - 2}H${x}z`));
+}
 
 function paintStrip(context: Context, session: Session, picture: Picture, strip: Strip, row: Row): void {
   const { width } = session.size.get();
@@ -28,16 +35,11 @@ function paintStrip(context: Context, session: Session, picture: Picture, strip:
     count * scale,
     row.height,
   );
+  for (const column of strip.losses) paintLoss(context, Math.round(left + column * scale), row);
   context.fillStyle = STRAP_TEXT;
-  for (const caption of strip.captions) {
-    const x = Math.max(left + caption.left * scale, 0) + 4;
-    writeWithin(
-      context,
-      caption.text,
-      x,
-      row.top + caption.y + 0.5,
-      Math.min(left + caption.right * scale, width) - x - 3,
-    );
+  for (const tag of strip.tags) {
+    const x = Math.max(left + tag.left * scale, 0) + 4;
+    writeWithin(context, tag.text, x, row.top + tag.y + 0.5, Math.min(left + tag.right * scale, width) - x - 3);
   }
 }
 
@@ -60,24 +62,8 @@ function paintScale(context: Context, row: Row, maximum: number | null): void {
   context.fillText(text, 4, row.top + 8);
 }
 
-/** A flag where a CPU's events resume after a loss. */
-function paintLosses(context: Context, session: Session): void {
-  const { byKey } = session.tracks.layout.get();
-  const { from, to } = session.view.get();
-  const lastFlag = new Map<number, number>();
-  context.fillStyle = theme.get().lost;
-  for (const gap of session.trace.gaps) {
-    const row = gap.end_ns >= from && gap.end_ns <= to ? byKey.get(`c${gap.cpu}`) : undefined;
-    const x = Math.round(session.xOf(gap.end_ns));
-    if (!row || lastFlag.get(gap.cpu) === x) continue;
-    lastFlag.set(gap.cpu, x);
-    const side = x < 12 ? 1 : -1;
-    context.fill(new Path2D(`M${x} ${row.top + 1}l${side * 11} 5l${side * -9} 5V${row.top + row.height - 2}H${x}z`));
-  }
-}
-
 function middleOf(row: Row): number {
-  return row.top + row.height / 2 + (row.info.row?.startsWith("l") ? 0 : 2);
+  return row.top + row.height / 2 + (row.key?.startsWith("l") ? 0 : 2);
 }
 
 function paintDot(context: Context, x: number, y: number): void {
@@ -100,29 +86,29 @@ function paintArrow(context: Context, session: Session, source: Row, from: numbe
 
 /** From the waker at the moment of the wake-up, to where the thread then ran. */
 function paintWakeUp(context: Context, session: Session, { span, row: key }: PickedSpan, target: Row): void {
-  const { byKey } = session.tracks.layout.get();
-  const onCpu = byKey.get(`c${span.waker_cpu}`);
-  const source = key.startsWith("c") ? onCpu : (byKey.get(`t${span.waker_utid}`) ?? onCpu);
+  const layout = session.tracks.layout.get();
+  const onCpu = layout.rowOf(`c${span.waker_cpu}`);
+  const source = key.startsWith("c") ? onCpu : (layout.rowOf(`t${span.waker_utid}`) ?? onCpu);
   if (span.woken_at_ns !== null && source)
     paintArrow(context, session, source, span.woken_at_ns, target, span.ran_at_ns ?? span.woken_at_ns);
 }
 
 function paintFlows(context: Context, session: Session, flows: Flow[]): void {
-  const { byKey } = session.tracks.layout.get();
+  const layout = session.tracks.layout.get();
   for (const flow of flows) {
-    const [source, target] = [byKey.get(`l${flow.from_lane}`), byKey.get(`l${flow.to_lane}`)];
+    const [source, target] = [layout.rowOf(`l${flow.from_lane}`), layout.rowOf(`l${flow.to_lane}`)];
     if (source && target) paintArrow(context, session, source, flow.from_ns, target, flow.to_ns);
   }
 }
 
 /** One line along the threads' rows, which steps to the next where it takes over. */
 function paintCriticalPath(context: Context, session: Session): void {
-  const { byKey } = session.tracks.layout.get();
+  const layout = session.tracks.layout.get();
   const { from, to } = session.view.get();
   const line = new Path2D();
   let isJoined = false;
   for (const step of session.criticalPath.get()) {
-    const row = step.to >= from && step.from <= to ? byKey.get(`t${step.utid}`) : undefined;
+    const row = step.to >= from && step.from <= to ? layout.rowOf(`t${step.utid}`) : undefined;
     if (row) {
       line[isJoined ? "lineTo" : "moveTo"](nearScreen(session.xOf(step.from)), middleOf(row));
       line.lineTo(nearScreen(session.xOf(step.to)), middleOf(row));
@@ -140,7 +126,7 @@ function paintCriticalPath(context: Context, session: Session): void {
 }
 
 function paintPickedSpan(context: Context, session: Session, picked: PickedSpan): void {
-  const row = session.tracks.layout.get().byKey.get(picked.row);
+  const row = session.tracks.layout.get().rowOf(picked.row);
   if (!row) return;
   const left = nearScreen(session.xOf(picked.span.start_ns));
   const right = nearScreen(session.xOf(picked.span.start_ns + picked.span.duration_ns));
@@ -152,9 +138,9 @@ function paintPickedSpan(context: Context, session: Session, picked: PickedSpan)
 
 function paintPickedEvent(context: Context, session: Session, { event }: PickedEvent): void {
   const x = nearScreen(session.xOf(event.time_ns));
-  fillBox(context, theme.get().accent, Math.floor(x), session.tracks.scrollTop.get(), 1, session.size.get().height);
+  fillBox(context, theme.get().accent, Math.floor(x), 0, 1, session.size.get().height);
   for (const key of [`c${event.cpu}`, `t${event.utid}`]) {
-    const row = session.tracks.layout.get().byKey.get(key);
+    const row = session.tracks.layout.get().rowOf(key);
     if (row) paintDot(context, x, row.top + 5);
   }
 }
@@ -187,14 +173,14 @@ function paintRows(context: Context, session: Session, picture: Picture | null, 
   for (const tick of ticksOf(session.trace.shownStart, session.view.get(), width))
     fillBox(context, colours.grid, Math.floor(session.xOf(tick.time)), top, 1, height);
   for (const row of rows) {
-    const strip = row.info.row === null ? undefined : picture?.strips.get(row.info.row);
-    if (row.info.row === null) fillBox(context, colours.heading, 0, row.top, width, row.height);
-    if (row.info.name !== null) fillBox(context, row.info.level ? colours.grid : colours.line, 0, row.top, width, 1);
+    const strip = row.key === null ? undefined : picture?.strips.get(row.key);
+    if (row.key === null) fillBox(context, colours.heading, 0, row.top, width, row.height);
+    if (row.index === row.track.index) fillBox(context, row.level ? colours.grid : colours.line, 0, row.top, width, 1);
     if (picture && strip) paintStrip(context, session, picture, strip, row);
     if (graphs) paintLoadGraph(context, session, graphs, row);
-    const stack = session.stacks.get().get(row.info.row ?? "");
+    const stack = session.stacks.get().get(row.key ?? "");
     if (stack) paintScale(context, row, paintStack(context, session, stack, row));
-    else if (row.info.row !== null) paintScale(context, row, row.isHeat ? null : row.info.maximum);
+    else if (row.key !== null) paintScale(context, row, row.isHeat ? null : row.info.maximum);
     else if (row.isHeat && !session.tracks.isFolded(row.track)) paintHeatKey(context, session, row);
   }
 }
@@ -203,14 +189,11 @@ export function paintTracks(context: Context, session: Session, picture: Picture
   const colours = theme.get();
   const { width, height } = session.size.get();
   const layout = session.tracks.layout.get();
-  const scrollTop = Math.round(session.tracks.scrollTop.get());
   context.save();
-  context.translate(0, -scrollTop);
   context.imageSmoothingEnabled = false;
-  paintRows(context, session, picture, rowsBetween(layout, scrollTop, scrollTop + height));
-  paintRows(context, session, picture, layout.pinned);
-  if (layout.pinnedHeight) fillBox(context, colours.faint, 0, scrollTop + layout.pinnedHeight - 1, width, 1);
-  paintLosses(context, session);
+  paintRows(context, session, picture, layout.rowsBetween(0, height));
+  paintRows(context, session, picture, layout.fixedRows());
+  if (layout.pinnedHeight) fillBox(context, colours.faint, 0, layout.pinnedHeight - 1, width, 1);
   paintCriticalPath(context, session);
   const picked = session.picked.get();
   context.strokeStyle = colours.text;

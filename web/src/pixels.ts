@@ -1,9 +1,11 @@
 // Turns the server's pixels into a picture, which is then only moved and stretched until the next arrives.
 // The layout of a pixel's eight bytes is that of src/analysis/view.h.
-import { covering, getBytes, records, type Range, type Table } from "./api";
+import { covering, getBytes, unpack, type Range, type Table } from "./api";
 import type { Row } from "./layout";
+import { addressOf } from "./outline";
+import type { Session } from "./session";
 import { theme } from "./theme";
-import { addressOf, type Trace } from "./trace";
+import type { Trace } from "./trace";
 
 const PIXEL_BYTES = 8;
 const MAX_COLUMNS = 8192;
@@ -12,10 +14,10 @@ const FULL_SHARE = 255;
 const TICK_TOP = 2;
 const TICK_HEIGHT = 4;
 const STRAP_TOP = TICK_TOP + TICK_HEIGHT + 1;
-const MIN_CAPTION_WIDTH = 22;
+const MIN_TAG_WIDTH = 22;
 
 /** A name to write on a strap or slice, between two columns of the picture. */
-export interface Caption {
+export interface Tag {
   left: number;
   right: number;
   y: number;
@@ -25,7 +27,9 @@ export interface Caption {
 export interface Strip {
   top: number;
   height: number;
-  captions: Caption[];
+  tags: Tag[];
+  /** The columns where events resume after a loss. */
+  losses: number[];
 }
 
 export interface Picture extends Range {
@@ -33,10 +37,11 @@ export interface Picture extends Range {
   strips: Map<string, Strip>;
 }
 
-interface Label {
-  id: number;
-  name: string;
-  colour: number;
+/** A thread or a slice in a pixel is a place in `colours`. Only those that are wide enough have names. */
+interface Reply {
+  bytes: ArrayBuffer;
+  colours: Uint32Array;
+  names: Map<number, string>;
 }
 
 /** 0xRRGGBB as ImageData holds it. */
@@ -55,26 +60,27 @@ function scaled(share: number, room: number): number {
 
 /** Draws one row. An x is a column of the image; when nanoseconds are wider than that, several show one pixel. */
 class RowPainter {
-  readonly captions: Caption[] = [];
+  readonly tags: Tag[] = [];
+  readonly losses: number[] = [];
   private readonly bytes: Uint8Array;
   private readonly words: Uint32Array;
   private readonly floats: Float32Array;
   private readonly floor: number;
   private readonly hatchColour = themeColour("hatch");
-  private readonly caption = { key: NONE, left: 0 };
+  private readonly tag = { key: NONE, left: 0 };
 
   constructor(
     private readonly trace: Trace,
     private readonly row: Row,
     private readonly image: Uint32Array,
     private readonly width: number,
-    reply: ArrayBuffer,
+    private readonly reply: Reply,
     offset: number,
     private readonly pixels: number,
   ) {
-    this.bytes = new Uint8Array(reply, offset, pixels * PIXEL_BYTES);
-    this.words = new Uint32Array(reply, offset, pixels * 2);
-    this.floats = new Float32Array(reply, offset, pixels * 2);
+    this.bytes = new Uint8Array(reply.bytes, offset, pixels * PIXEL_BYTES);
+    this.words = new Uint32Array(reply.bytes, offset, pixels * 2);
+    this.floats = new Float32Array(reply.bytes, offset, pixels * 2);
     this.floor = row.height - 2;
   }
 
@@ -98,32 +104,33 @@ class RowPainter {
     }
   }
 
-  /** Columns in a row with one key share a caption. */
+  /** Columns in a row with one key share a tag. */
   private mark(x: number, key: number, y: number, text: (key: number) => string, isNew = false): void {
-    const open = this.caption;
+    const open = this.tag;
     if (key === open.key && !isNew) return;
-    if (open.key !== NONE && x - open.left >= MIN_CAPTION_WIDTH * devicePixelRatio) {
-      this.captions.push({ left: open.left, right: x, y, text: text(open.key) });
+    if (open.key !== NONE && x - open.left >= MIN_TAG_WIDTH * devicePixelRatio) {
+      this.tags.push({ left: open.left, right: x, y, text: text(open.key) });
     }
     open.key = key;
     open.left = x;
   }
 
   cpu(): void {
-    const { threads } = this.trace;
+    const { colours, names } = this.reply;
     const room = this.floor - STRAP_TOP;
-    const name = (id: number): string => `${threads[id]?.name ?? ""} ${threads[id]?.tid ?? ""}`;
+    const name = (thread: number): string => names.get(thread) ?? "";
     for (let x = 0; x <= this.width; x++) {
       const pixel = this.pixelAt(x);
       const thread = this.words[pixel * 2] ?? NONE;
       const busy = this.bytes[pixel * 8 + 4] ?? 0;
       this.mark(x, busy > FULL_SHARE * 0.75 ? thread : NONE, STRAP_TOP + room / 2, name);
       if (x === this.width) break;
-      const colour = rgba(threads[thread === NONE ? 0 : thread]?.colour ?? 0);
+      const colour = rgba(colours[thread === NONE ? 0 : thread] ?? 0);
       const height = scaled(busy, room);
       this.hatch(x, this.bytes[pixel * 8 + 5] ?? 0);
       this.fill(x, this.floor - height, height, colour);
       if (this.bytes[pixel * 8 + 6] && this.startsPixel(x)) this.fill(x, TICK_TOP, TICK_HEIGHT, colour);
+      if (this.bytes[pixel * 8 + 7] && this.startsPixel(x)) this.losses.push(x);
     }
   }
 
@@ -152,18 +159,19 @@ class RowPainter {
   }
 
   /** A pixel that is mostly empty is paler, and so is a slice whose end was not seen. */
-  lane(labels: Map<number, Label>): void {
-    const name = (label: number): string => labels.get(label)?.name ?? "";
+  lane(): void {
+    const { colours, names } = this.reply;
+    const name = (label: number): string => names.get(label) ?? "";
     for (let x = 0; x <= this.width; x++) {
       const pixel = this.pixelAt(x);
       const label = this.words[pixel * 2] ?? NONE;
       const isNew = this.bytes[pixel * 8 + 5] === 1 && this.startsPixel(x);
-      const followsWideSlice = isNew && this.caption.key !== NONE && x - this.caption.left > 3;
+      const followsWideSlice = isNew && this.tag.key !== NONE && x - this.tag.left > 3;
       this.mark(x, label, this.row.height / 2, name, isNew);
       if (label === NONE) continue;
       const alpha =
         (140 + ((this.bytes[pixel * 8 + 4] ?? 0) * 115) / FULL_SHARE) * (this.bytes[pixel * 8 + 6] ? 0.65 : 1);
-      this.fill(x, 1, this.row.height - 1, rgba(labels.get(label)?.colour ?? 0, Math.round(alpha)));
+      this.fill(x, 1, this.row.height - 1, rgba(colours[label] ?? 0, Math.round(alpha)));
       if (followsWideSlice) this.fill(x - 1, 1, this.row.height - 1, 0);
     }
   }
@@ -199,17 +207,11 @@ class RowPainter {
   }
 }
 
-interface Reply {
-  bytes: ArrayBuffer;
-  labels: Map<number, Label>;
-}
-
-async function fetchPixels(track: string, rows: string[], range: Range, pixels: number): Promise<Reply> {
-  const bytes = await getBytes("pixels", { ...range, pixels, track, rows: rows.join(",") });
-  const table = JSON.parse(
-    new TextDecoder().decode(new Uint8Array(bytes, rows.length * pixels * PIXEL_BYTES)),
-  ) as Table;
-  return { bytes, labels: new Map(records<Label>(table).map((label) => [label.id, label])) };
+async function fetchPixels(track: string, rows: Row[], range: Range, pixels: number, named: number): Promise<Reply> {
+  const keys = rows.map(({ key }) => addressOf(key ?? "").row);
+  const bytes = await getBytes("pixels", { ...range, pixels, named, track, rows: keys.join() });
+  const [words, names] = unpack(bytes, rows.length * pixels * PIXEL_BYTES);
+  return { bytes, colours: new Uint32Array(...words), names: new Map((names as Table).rows as [number, string][]) };
 }
 
 /** Megabytes for each frame would keep the collector busy, so each picture takes the place of the last. */
@@ -223,38 +225,33 @@ function blankImage(width: number, height: number): ImageData {
 }
 
 /** `rows` are tracks, not headings. The trace's own take one request, and each added track another. */
-export async function fetchPicture(trace: Trace, rows: Row[], view: Range, cssWidth: number): Promise<Picture> {
-  const range = covering(view);
-  const width = Math.min(Math.round(cssWidth * devicePixelRatio), MAX_COLUMNS);
+export async function fetchPicture({ trace, tracks, view, size }: Session, rows: Row[]): Promise<Picture> {
+  const range = covering(view.get());
+  const width = Math.min(Math.round(size.get().width * devicePixelRatio), MAX_COLUMNS);
   const pixels = Math.min(width, range.to - range.from);
-  const sources = [...new Set(rows.map((row) => addressOf(row.info.row ?? "").track))];
-  const parts = await Promise.all(
-    sources.map(async (track) => {
-      const own = rows.filter((row) => addressOf(row.info.row ?? "").track === track);
-      const reply = await fetchPixels(
-        track,
-        own.map((row) => addressOf(row.info.row ?? "").row),
-        range,
-        pixels,
-      );
-      return own.map((row, i) => ({ row, reply, offset: i * pixels * PIXEL_BYTES }));
-    }),
-  );
+  const named = Math.min(Math.floor((MIN_TAG_WIDTH * devicePixelRatio * pixels) / width), pixels);
+  const sourceOf = ({ key }: Row): string => addressOf(key ?? "").track;
+  const requests = [...new Set(rows.map(sourceOf))].map(async (track) => {
+    const own = rows.filter((row) => sourceOf(row) === track);
+    const reply = await fetchPixels(track, own, range, pixels, named);
+    return own.map((row, i) => ({ row, reply, offset: i * pixels * PIXEL_BYTES }));
+  });
+  const [parts] = await Promise.all([Promise.all(requests), tracks.loadCaptions(rows)]);
 
   const height = rows.reduce((sum, row) => sum + row.height, 1);
   const data = blankImage(width, height);
   const strips = new Map<string, Strip>();
   let top = 0;
   for (const { row, reply, offset } of parts.flat()) {
-    const key = row.info.row ?? "";
+    const key = row.key ?? "";
     const image = new Uint32Array(data.data.buffer, top * width * 4, row.height * width);
-    const painter = new RowPainter(trace, row, image, width, reply.bytes, offset, pixels);
+    const painter = new RowPainter(trace, row, image, width, reply, offset, pixels);
     if (key.startsWith("c")) painter.cpu();
     else if (key.startsWith("t")) painter.thread();
-    else if (key.startsWith("l")) painter.lane(reply.labels);
+    else if (key.startsWith("l")) painter.lane();
     else if (row.isHeat) painter.heat();
     else painter.counter();
-    strips.set(key, { top, height: row.height, captions: painter.captions });
+    strips.set(key, { top, height: row.height, tags: painter.tags, losses: painter.losses });
     top += row.height;
   }
   if (canvas.width !== width || canvas.height !== data.height) Object.assign(canvas, { width, height: data.height });

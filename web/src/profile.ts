@@ -2,7 +2,7 @@
 import type { Parameters } from "./api";
 import { CHOICE_SHAPE, choiceParameter, EVERYTHING, only, type Choice } from "./choice";
 import type { Store } from "./store";
-import type { RowInfo, Trace } from "./trace";
+import type { Trace } from "./trace";
 import type { Value } from "./value";
 
 export type By = "thread" | "binary" | "function";
@@ -76,24 +76,7 @@ export class Profile {
   }
 }
 
-/** The rows of the load graphs: "m" is the machine's, and "s" and a number a CPU's. */
-export function loadRows(trace: Trace): RowInfo[] {
-  if (!trace.profiles.length || !trace.duration) return [];
-  const blank = {
-    number: null,
-    folded: null,
-    colour: null,
-    busy_percent: null,
-    unit: null,
-    minimum: null,
-    maximum: null,
-    heat: null,
-  };
-  const cpus = trace.sampledCpus.map((cpu) => ({ ...blank, row: `s${cpu}`, name: `CPU ${cpu}`, level: 1 }));
-  const heading = { ...blank, row: null, name: "Samples by CPU", level: 0, folded: Number(cpus.length > 8) };
-  return [{ ...blank, row: "m", name: "Share of samples", level: 0 }, ...(cpus.length ? [heading, ...cpus] : [])];
-}
-
+/** "m" is the machine's load graph, and "s" and a number a CPU's. */
 export function isLoadRow(key: string): boolean {
   return /^[ms]/.test(key);
 }

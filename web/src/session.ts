@@ -2,14 +2,15 @@
 import { covering, getJson, inBackground, records, type Parameters, type Range, type Table } from "./api";
 import { Arrangement } from "./arrangement";
 import { CHOICE_SHAPE, choiceParameter, EVERYTHING, type Choice } from "./choice";
-import { rowAt, type Row } from "./layout";
+import type { Row } from "./layout";
 import type { LoadGraphs } from "./loadGraphs";
+import { addressOf, type Outline } from "./outline";
 import { isLoadRow, Profile } from "./profile";
 import type { Stack } from "./stacks";
 import { Store, type State } from "./store";
 import { tabsOf } from "./tabs";
 import { chooseTheme } from "./theme";
-import { addressOf, type Trace } from "./trace";
+import type { Trace } from "./trace";
 import { Value } from "./value";
 
 /** The narrowest view, in nanoseconds. */
@@ -184,13 +185,16 @@ export class Session {
   private readonly pickedKey = this.store.keep("picked", "");
   private picks = 0;
 
-  constructor(readonly trace: Trace) {
+  constructor(
+    readonly trace: Trace,
+    outline: Outline,
+  ) {
     this.whole = { from: 0, to: Math.max(trace.duration + 1, MIN_SPAN) };
     this.view = this.store.keep("view", this.fitted(trace.opening));
     this.hasTimeline = trace.duration > 0 || !trace.profiles.length;
     this.profile = new Profile(trace, this.store);
     this.tab = this.store.keep("tab", this.hasTimeline || trace.isComparison ? (tabsOf(trace)[0] ?? "") : "flame");
-    this.tracks = new Arrangement(trace, this.store, this.size);
+    this.tracks = new Arrangement(outline, this.store, this.size);
     this.picked.watch(() => this.pickedKey.set(keyOf(this.picked.get())));
     this.theme.watch(() => chooseTheme(this.theme.get()));
   }
@@ -217,7 +221,7 @@ export class Session {
 
   /** `y` is within the tracks' canvas. */
   rowAt(y: number): Row | undefined {
-    return rowAt(this.tracks.layout.get(), y + this.tracks.scrollTop.get());
+    return this.tracks.layout.get().rowAt(y);
   }
 
   timeAt(x: number): number {

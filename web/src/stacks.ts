@@ -29,7 +29,7 @@ export async function fetchStack(session: Session, row: string): Promise<Stack> 
 /** The tallest bar in view fills the row. Gives its level. */
 export function paintStack(context: Context, session: Session, stack: Stack, row: Row): number {
   const { pixels, layers, levels } = stack;
-  const choice = session.stackChoices.get()[row.info.row ?? ""] ?? EVERYTHING;
+  const choice = session.stackChoices.get()[row.key ?? ""] ?? EVERYTHING;
   const shown = [...layers.entries()].filter(([index]) => isChosen(choice, index));
   const levelAt = (pixel: number, index: number): number => levels[pixel * layers.length + index] ?? 0;
   const sums = Array.from({ length: pixels }, (_, pixel) =>

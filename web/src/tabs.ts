@@ -15,7 +15,7 @@ export function tabsOf(trace: Trace): string[] {
     ...(profiles.length ? SAMPLE_TABS : []),
     ...(eventTypes.length ? ["events", ...reports] : others),
     ...(hasSlices ? [SLICE_FLAME] : []),
-    ...(trace.duration && trace.threads.length > 1 ? ["why"] : []),
+    ...(trace.duration && trace.hasThreads ? ["why"] : []),
     ...counterReports,
     "SQL",
     "notes",

@@ -1,41 +1,6 @@
 // What the server says of the trace as a whole, once.
 import { getJson, records, type Range, type Table } from "./api";
 
-export interface Thread {
-  name: string;
-  tid: number;
-  colour: number;
-}
-
-/** A heading, or a track if it has `row`: a letter and ids, as src/analysis/view.h has them; or a load graph's key. */
-export interface RowInfo {
-  row: string | null;
-  name: string | null;
-  number: number | null;
-  level: number;
-  folded: number | null;
-  colour: number | null;
-  busy_percent: number | null;
-  unit: string | null;
-  minimum: number | null;
-  maximum: number | null;
-  /** For a line of a heat map, and its heading: how many lines it has. */
-  heat: number | null;
-}
-
-/** A row of a track that was added has "@" and that track's number after its key. */
-export function addressOf(key: string): { row: string; track: string } {
-  const [row = "", track = ""] = key.split("@");
-  return { row, track };
-}
-
-export interface Gap {
-  cpu: number;
-  start_ns: number;
-  end_ns: number;
-  lost_events: number | null;
-}
-
 export interface EventType {
   id: number;
   event: string;
@@ -53,10 +18,10 @@ export interface Trace {
   hasRuns: boolean;
   hasScheduling: boolean;
   hasSlices: boolean;
+  hasThreads: boolean;
   /** Whether it is shown beside how it differs from an earlier one. */
   isComparison: boolean;
   profiles: { id: number; profile: string }[];
-  sampledCpus: number[];
   noCpuColour: number;
   reports: string[];
   counterReports: string[];
@@ -65,15 +30,7 @@ export interface Trace {
   cpuColours: number[];
   facts: Table;
   warnings: string[];
-  gaps: Gap[];
   eventTypes: EventType[];
-  threads: Thread[];
-  rows: RowInfo[];
-}
-
-/** Whether it is what programs say of themselves, whose slices matter most. */
-export function isOfProgram(trace: Trace): boolean {
-  return trace.hasSlices && !trace.eventTypes.length;
 }
 
 /** Later times are dates. */
@@ -83,7 +40,7 @@ export function shownStartOf(start: string): bigint {
   return BigInt(start) > YEAR_2001 ? 0n : BigInt(start);
 }
 
-type Tables = "facts" | "warnings" | "gaps" | "eventTypes" | "profiles" | "threads" | "rows";
+type Tables = "facts" | "warnings" | "eventTypes" | "profiles";
 type Reply = Omit<Trace, Tables | "start" | "shownStart" | "opening"> &
   Range &
   Record<Tables, Table> & { start: string };
@@ -96,10 +53,7 @@ export async function loadTrace(): Promise<Trace> {
     shownStart: shownStartOf(reply.start),
     opening: { from: reply.from, to: reply.to },
     warnings: records<{ message: string }>(reply.warnings).map((warning) => warning.message),
-    gaps: records(reply.gaps),
     eventTypes: records(reply.eventTypes),
     profiles: records(reply.profiles),
-    threads: records(reply.threads),
-    rows: records(reply.rows),
   };
 }

@@ -1,6 +1,7 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { getJson, oneAtATime, Refusal, type Parameters, type Table } from "./api";
+import { useMemo } from "preact/hooks";
+import { getJson, Refusal, type Parameters, type Table } from "./api";
 import type { Session } from "./session";
+import { useLatest } from "./useLatest";
 import { useValue } from "./value";
 
 export interface Answer extends Table {
@@ -9,26 +10,13 @@ export interface Answer extends Table {
 
 function refused(error: unknown): Table {
   if (!(error instanceof Refusal)) throw error;
-  return { columns: [], rows: [], total: 0, note: error.message };
+  return { columns: [], rows: [], colours: {}, total: 0, note: error.message };
 }
 
 /** A call's table. The last one stays while that for new parameters is on its way. */
-export function useTable(call: string, parameters: Parameters, isWanted = true): Answer | null {
-  const [answer, setAnswer] = useState<Answer | null>(null);
-  const wanted = useRef({ call, parameters });
-  wanted.current = { call, parameters };
-  const load = useMemo(
-    () =>
-      oneAtATime(async () => {
-        const { call: name, parameters: asked } = wanted.current;
-        setAnswer({ ...(await getJson<Table>(name, asked).catch(refused)), asked });
-      }),
-    [],
-  );
-  useLayoutEffect(() => {
-    if (isWanted) load();
-  }, [call, JSON.stringify(parameters), isWanted]);
-  return isWanted ? answer : null;
+export function useTable(call: string, asked: Parameters, isWanted = true): Answer | null {
+  const load = async (): Promise<Answer> => ({ ...(await getJson<Table>(call, asked).catch(refused)), asked });
+  return useLatest(JSON.stringify([call, asked, isWanted]), () => (isWanted ? load() : Promise.resolve(null)));
 }
 
 /** The selected range or the whole trace, and the tracks that it is limited to. */
