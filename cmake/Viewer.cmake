@@ -17,13 +17,13 @@ function(weft_embed_viewer target source)
     COMMENT "Installing the viewer's packages from npm"
     VERBATIM)
 
-  set(bundle "${out}/main.js" "${out}/editor.js" "${out}/page.js" "${out}/main.css" "${out}/index.html" "${out}/icon.svg")
+  set(bundle "${out}/main.js" "${out}/editor.js" "${out}/page.js" "${out}/main.css" "${out}/index.html")
   add_custom_command(
     OUTPUT ${bundle}
     COMMAND "${CMAKE_COMMAND}" -E env "NODE_PATH=${out}/node_modules" "${out}/node_modules/.bin/esbuild"
             "${web}/src/main.tsx" "${web}/src/editor.ts" "${web}/src/page.tsx" --external:./editor.js
             --bundle --format=esm --minify --target=es2022 --log-level=warning "--outdir=${out}"
-    COMMAND "${CMAKE_COMMAND}" -E copy "${web}/src/index.html" "${web}/src/icon.svg" "${out}"
+    COMMAND "${CMAKE_COMMAND}" -E copy "${web}/src/index.html" "${out}"
     DEPENDS ${sources} "${out}/packages.stamp"
     COMMENT "Bundling the viewer"
     VERBATIM)

@@ -7,7 +7,6 @@ EMBED(script, "main.js");
 EMBED(editor, "editor.js");
 EMBED(standalone, "page.js");
 EMBED(style, "main.css");
-EMBED(icon, "icon.svg");
 
 bool asset_find(const char *name, Text *contents, const char **content_type)
 {
@@ -20,7 +19,6 @@ bool asset_find(const char *name, Text *contents, const char **content_type)
         {"editor.js", "text/javascript; charset=utf-8", {editor_start, editor_end}},
         {"page.js", "text/javascript; charset=utf-8", {standalone_start, standalone_end}},
         {"main.css", "text/css; charset=utf-8", {style_start, style_end}},
-        {"icon.svg", "image/svg+xml", {icon_start, icon_end}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(assets); i++) {
         if (strcmp(assets[i].name, name) == 0) {

@@ -16,7 +16,7 @@
 #define REQUEST_MEMORY ((size_t)2 << 20)
 
 #define CONTENT_POLICY                                                                                       \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "          \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; "           \
     "style-src-attr 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 #define STATUS_PATIENCE (G_USEC_PER_SEC / 10)

@@ -10,8 +10,6 @@ export const test = base.extend<{
     const servers: Awaited<ReturnType<typeof serve>>[] = [];
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("console", (message) => {
-      // The browser may ask for the last page's icon only when the next, of another server, has begun.
-      if (servers.slice(0, -1).some(({ url }) => message.text().includes(`${url}icon.svg`))) return;
       // The browser itself logs each refusal, and each request to a server that has gone.
       if (
         message.type() === "error" &&

@@ -104,7 +104,7 @@ function TimelineTools({ session }: { session: Session }): JSX.Element {
 export function Toolbar({ session }: { session: Session }): JSX.Element {
   return (
     <header>
-      <img src="icon.svg" alt="weft" width={18} height={18} />
+      <img src={document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href} alt="weft" width={18} height={18} />
       <h1 title={session.trace.title}>{session.trace.title}</h1>
       {session.trace.hasSlices && <SliceSearch session={session} />}
       {session.hasTimeline && <Markers session={session} />}

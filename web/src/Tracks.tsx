@@ -186,10 +186,13 @@ export function Tracks({ session }: { session: Session }): JSX.Element {
   useLayoutEffect(() => {
     const [element, surface] = [scroller.current, canvas.current];
     if (!element || !surface) return;
-    const observer = new ResizeObserver(() =>
-      session.size.set({ width: surface.clientWidth, height: surface.clientHeight }),
-    );
-    observer.observe(surface);
+    const measure = (): void => {
+      const [size, { clientWidth: width, clientHeight: height }] = [session.size.get(), surface];
+      if (width !== size.width || height !== size.height) session.size.set({ width, height });
+    };
+    // At once too, so that the first pixels are asked for a frame sooner.
+    measure();
+    new ResizeObserver(measure).observe(surface);
     // After the names have been laid out again, since they decide how far it can scroll.
     const follow = (): void => {
       requestAnimationFrame(() => {

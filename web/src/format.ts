@@ -27,12 +27,11 @@ export function formatTime(start: bigint, offset: number, decimals = 9): string 
   return decimals ? `${seconds}.${digits.slice(-9).slice(0, decimals)}` : seconds;
 }
 
-const counts = new Intl.NumberFormat("en-US", { maximumFractionDigits: 4 });
-
+/** Not by Intl.NumberFormat, whose start alone would delay the first picture. */
 export function formatNumber(value: number): string {
-  return value !== 0 && Math.abs(value) < 0.01
-    ? value.toPrecision(3)
-    : counts.format(Math.abs(value) < 1e4 ? value : Math.round(value));
+  if (value !== 0 && Math.abs(value) < 0.01) return value.toPrecision(3);
+  const rounded = Math.abs(value) < 1e4 ? Number(value.toFixed(4)) : Math.round(value);
+  return String(rounded).replace(/\d+/, (digits) => digits.replace(/\B(?=(\d{3})+$)/g, ","));
 }
 
 const PREFIXED_UNITS = ["Hz", "W", "J", "B", "B/s", "/s"];

@@ -220,7 +220,7 @@ let spare = new ImageData(1, 1);
 
 function blankImage(width: number, height: number): ImageData {
   if (spare.width !== width || spare.height < height) spare = new ImageData(width, Math.ceil(height * 1.2));
-  spare.data.fill(0, 0, width * height * 4);
+  else spare.data.fill(0, 0, width * height * 4);
   return spare;
 }
 
