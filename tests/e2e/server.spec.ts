@@ -43,6 +43,9 @@ test("wrong parameters are refused", async () => {
     "event?id=5918",
     "events?first=0&count=1&cpus=only:4",
     "events?first=0&count=1&sort=size",
+    "captions?at=-1",
+    "captions?at=99999",
+    "outline?added=0",
     "sql-rows?run=1&first=0&count=1&sort=0",
     "sql?query=attach 'x.db' as x",
   ]) {

@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { boxOf, column, downloaded, drawn, fact, label, showTab, test, tracks } from "./viewer";
+import { boxOf, column, downloaded, drawn, fact, label, pointAt, showTab, test, tracks } from "./viewer";
 import { inProject, json, knownDat, output, overrunText, program, written } from "./weft";
 
 const names = (page: Page) => page.locator(".label .name");
@@ -83,6 +83,55 @@ test("the keyboard alone finds a thread, walks along it, and reads a table", asy
   await expect(fact(page, "tid")).toHaveText(String(json("report", "latency", knownDat)[1].tid));
   await press(page, "?");
   await expect(page.getByRole("dialog", { name: "Keys" })).toContainText("Add a note");
+});
+
+test("400,000 threads are scrolled through, found and chosen, in a small heap", async ({ page, open }) => {
+  // None is busier than another, so they are listed in this order. Thread 1000 + i has its one event at i ms.
+  const lines = Array.from({ length: 400_000 }, (_, i) => `Tâche${i}-${1000 + i} [0] ${(i / 1e3).toFixed(3)}: e: x\n`);
+  await open(written("wide", lines.join("")));
+  await page.getByLabel("Names of tracks").evaluate((element) => (element.scrollTop = element.scrollHeight));
+  await expect(names(page).last()).toHaveText("Tâche399999");
+  const [last, canvas] = [await boxOf(label(page, "Tâche399999")), await boxOf(tracks(page))];
+  expect(last.y + last.height).toBeCloseTo(canvas.y + canvas.height, 0);
+
+  await command(page, "TÂCHE345678 346678");
+  await expect(label(page, "Tâche345678")).toBeInViewport();
+  await page.mouse.click(...(await pointAt(page, "Tâche345678", 399e9)));
+  await showTab(page, "Events");
+  await expect(page.locator(".event[aria-selected=true]")).toContainText("Tâche345678");
+  await page.getByLabel("Find a track").fill("che39999");
+  await expect(names(page)).toHaveText(["", ...Array(10).keys()].map((digit) => `Tâche39999${digit}`));
+
+  await page.locator("button.drop", { hasText: "Task" }).click();
+  await page.getByLabel("Find in Task").fill("che399");
+  await expect(page.locator(".menu li").last()).toContainText("and 911 more");
+  await page.getByRole("button", { name: "These" }).click();
+  await expect(page.locator(".count")).toHaveText("1,111 events");
+  const browser = await page.context().newCDPSession(page);
+  await browser.send("HeapProfiler.collectGarbage");
+  const { usedSize, backingStorageSize } = await browser.send("Runtime.getHeapUsage");
+  expect(usedSize + backingStorageSize).toBeLessThan(40e6);
+});
+
+test("an address names headings by their places, and the lines of added tracks by their order", async ({
+  page,
+  open,
+}) => {
+  const { url } = await open(inProject("tests/fixtures/recording.v2.weft.xz"));
+  const query = "select start_ts ts, 1 value, column1 name from trace_bounds, (values ('b10'), ('B9'), ('a'))";
+  const state = {
+    added: [{ name: "q", query }],
+    hidden: ["q@1"],
+    pinned: ["h1"],
+    folded: { all: "", flipped: ["h1"] },
+    order: { m: -2 },
+  };
+  await page.goto(
+    `${url}#${new URLSearchParams(Object.entries(state).map(([name, value]) => [name, JSON.stringify(value)]))}`,
+  );
+  await expect
+    .poll(async () => (await names(page).allTextContents()).slice(0, 6))
+    .toEqual(["Samples by CPU", "Share of samples", "q", "B9", "b10", "CPUs"]);
 });
 
 async function work(page: Page) {

@@ -220,7 +220,7 @@ let spare = new ImageData(1, 1);
 
 function blankImage(width: number, height: number): ImageData {
   if (spare.width !== width || spare.height < height) spare = new ImageData(width, Math.ceil(height * 1.2));
-  else spare.data.fill(0, 0, width * height * 4);
+  spare.data.fill(0, 0, width * height * 4);
   return spare;
 }
 
@@ -236,10 +236,11 @@ export async function fetchPicture({ trace, tracks, view, size }: Session, rows:
     const reply = await fetchPixels(track, own, range, pixels, named);
     return own.map((row, i) => ({ row, reply, offset: i * pixels * PIXEL_BYTES }));
   });
-  const [parts] = await Promise.all([Promise.all(requests), tracks.loadCaptions(rows)]);
-
+  const replies = Promise.all([Promise.all(requests), tracks.loadCaptions(rows)]);
+  // While the server works.
   const height = rows.reduce((sum, row) => sum + row.height, 1);
   const data = blankImage(width, height);
+  const [parts] = await replies;
   const strips = new Map<string, Strip>();
   let top = 0;
   for (const { row, reply, offset } of parts.flat()) {
