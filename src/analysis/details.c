@@ -232,6 +232,20 @@ static void describe_run(const Details *details, uint32_t cpu, uint32_t run)
             set_wait(details, thread, row - 1);
 }
 
+/* The time before the CPU's first run, if events were lost in it. */
+static void describe_opening(const Trace *trace, Result *result, uint32_t cpu, int64_t time)
+{
+    Rows runs = span_rows(trace, SPANS_RUNS, cpu);
+    int64_t end = runs.first < runs.end ? trace->runs.time[runs.first] : trace->end;
+    Details details = {trace, result, result_add_row(result)};
+    details.cells[TITLE] = text_cell("Unknown");
+    details.cells[CPU] = integer_cell(cpu);
+    set_span(&details, trace->start, end);
+    set_lost(&details, cpu);
+    if (time >= end || details.cells[LOST].type == CELL_EMPTY)
+        result_clear(result);
+}
+
 static void describe_state(const Details *details, uint32_t thread, uint32_t row)
 {
     const Trace *trace = details->trace;
@@ -360,6 +374,8 @@ Result *details_of(const Trace *trace, RowId row, int64_t from, int64_t to)
     uint32_t found = row.kind == ROW_COUNTER
                          ? row_at(trace->counters.time, track_rows(&trace->counter_starts, row.id), to - 1)
                          : pick_span(trace, kinds[row.kind], row.id, from, to);
+    if (found == NONE && row.kind == ROW_CPU && COUNT(trace->runs))
+        describe_opening(trace, result, row.id, from);
     if (found == NONE || from > trace->end)
         return result;
     Details details = {trace, result, result_add_row(result)};

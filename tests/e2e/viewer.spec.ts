@@ -248,7 +248,7 @@ test("lost events are flagged, and a server that has gone is noticed", { tag: "@
   expect(await column(page, "CPU 0", first - 1e6)).toContain("196,38,29,255");
   await page.mouse.click(...(await pointAt(page, "CPU 0", first / 2)));
   await expect(details(page).getByRole("heading")).toHaveText("Unknown");
-  await expect(fact(page, "lost events")).toHaveText("31,773");
+  await expect(fact(page, "lost events")).toHaveText("number unknown");
   await server.stop();
   await page.getByRole("tab", { name: "Threads" }).click();
   await expect(page.getByRole("alert")).toContainText("weft has stopped");

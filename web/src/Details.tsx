@@ -173,7 +173,7 @@ export function Details({ session }: { session: Session }): JSX.Element {
       {!range && !picked && !inspected && (
         <Section title="Trace">
           <p class="faint">
-            Click a track for details. Drag in the ruler for the reports of a range. Drop a file to open it.
+            Click a track for details. Drag in the ruler for the reports of a range. Drop files to open them.
           </p>
           <Facts facts={factsOf(session, session.trace.facts).filter(([, value]) => value !== "0")} />
         </Section>

@@ -11,11 +11,19 @@ import { ExportButtons } from "./TableView";
 import { useSamples, useScope, useTable } from "./useTable";
 import { useValue, Value } from "./value";
 
+const WHY_EMPTY = {
+  samples: "no samples in this range",
+  slices: "no slices in this range",
+  wall: "no time in this range",
+  "off-cpu": "no time off the CPU in this range",
+  diff: "the traces have no stacks or slices to compare; Tables has what changed",
+};
+
 const AT_FIRST = { isTree: false, isBottomUp: false, search: "", path: "", zoomedIn: "" };
 
 interface Props {
   session: Session;
-  of: "samples" | "slices" | "wall" | "off-cpu" | "diff";
+  of: keyof typeof WHY_EMPTY;
   /** What narrows it further. */
   scope?: Parameters;
   tools?: ComponentChildren;
@@ -75,17 +83,14 @@ export function FlameView({ session, of, scope, tools, hint }: Props): JSX.Eleme
           onInput={(event) => change({ search: event.currentTarget.value })}
         />
         {path && <button onClick={() => change({ path: "", zoomedIn: "" })}>Zoom out</button>}
-        <Status hovered={hovered} root={nodes[0]} hint={hint} />
+        <Status hovered={hovered} root={nodes[0]} hint={of === "diff" && (isTree || isEmpty) ? undefined : hint} />
         {isTree && <ExportButtons session={session} label="Call tree" call="flame" parameters={parameters} />}
       </div>
       <div class="report">
         {!table && <p class="empty">Working…</p>}
-        {isEmpty && (
-          <p class="empty">
-            {sentence(table.note ?? `no ${of === "samples" || of === "slices" ? of : "such time"} in this range`)}
-          </p>
-        )}
+        {isEmpty && <p class="empty">{sentence(table.note ?? WHY_EMPTY[of])}</p>}
         {focus &&
+          !isEmpty &&
           (table?.asked.tree ? (
             <CallTree
               nodes={nodes}

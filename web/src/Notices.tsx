@@ -67,7 +67,7 @@ export function Notices({ session }: { session: Session }): JSX.Element {
             <button class="link" onClick={() => saveView(session)}>
               save this view
             </button>
-            , run weft again, and drop the file on its page.
+            and drop the file on the page of a new weft.
           </span>
         </div>
       )}

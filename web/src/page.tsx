@@ -32,7 +32,8 @@ function compare(a: Cell, b: Cell, direction: number): number {
 function SortedTable({ title, table }: { title: string; table: Table }): JSX.Element {
   const [sort, setSort] = useState(0);
   const column = Math.abs(sort) - 1;
-  const rows = [...table.rows].sort((a, b) => compare(a[column] ?? null, b[column] ?? null, Math.sign(sort)));
+  const by = (at: number, a: Cell[], b: Cell[]): number => compare(a[at] ?? null, b[at] ?? null, Math.sign(sort));
+  const rows = [...table.rows].sort((a, b) => by(column, a, b) || by(table.columns[column]?.twin ?? column, a, b));
   return (
     <>
       <div class="report">
