@@ -162,7 +162,7 @@ static Trace *finish_with_embedded(Builder *builder, const SymbolSearch *search,
             NULL, embedded->shift};
         if (part.trace)
             g_array_append_val(parts, part);
-        else
+        else if (failure)
             builder_problem_about(builder, PROBLEM_EMBEDDED_UNREAD, 1, g_strdup(failure->message));
     }
     if (!parts->len)
