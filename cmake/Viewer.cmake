@@ -22,7 +22,7 @@ function(weft_embed_viewer target source)
     OUTPUT ${bundle}
     COMMAND "${CMAKE_COMMAND}" -E env "NODE_PATH=${out}/node_modules" "${out}/node_modules/.bin/esbuild"
             "${web}/src/main.tsx" "${web}/src/editor.ts" "${web}/src/page.tsx" --external:./editor.js
-            --bundle --format=esm --minify --target=es2022 --log-level=warning "--outdir=${out}"
+            "--banner:js=//# allFunctionsCalledOnLoad" --bundle --format=esm --minify --target=es2022 --log-level=warning "--outdir=${out}"
     COMMAND "${CMAKE_COMMAND}" -E copy "${web}/src/index.html" "${out}"
     DEPENDS ${sources} "${out}/packages.stamp"
     COMMENT "Bundling the viewer"

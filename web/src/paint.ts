@@ -39,7 +39,7 @@ function paintStrip(context: Context, session: Session, picture: Picture, strip:
   context.fillStyle = STRAP_TEXT;
   for (const tag of strip.tags) {
     const x = Math.max(left + tag.left * scale, 0) + 4;
-    writeWithin(context, tag.text, x, row.top + tag.y + 0.5, Math.min(left + tag.right * scale, width) - x - 3);
+    writeWithin(context, tag.text, x, row.top + strip.tagY + 0.5, Math.min(left + tag.right * scale, width) - x - 3);
   }
 }
 

@@ -9,18 +9,18 @@ import type { Trace } from "./trace";
 
 const PIXEL_BYTES = 8;
 const MAX_COLUMNS = 8192;
-const NONE = 0xffffffff;
+const NONE = -1;
 const FULL_SHARE = 255;
 const TICK_TOP = 2;
 const TICK_HEIGHT = 4;
 const STRAP_TOP = TICK_TOP + TICK_HEIGHT + 1;
+const HATCH_STEP = 6;
 const MIN_TAG_WIDTH = 22;
 
 /** A name to write on a strap or slice, between two columns of the picture. */
 export interface Tag {
   left: number;
   right: number;
-  y: number;
   text: string;
 }
 
@@ -28,6 +28,8 @@ export interface Strip {
   top: number;
   height: number;
   tags: Tag[];
+  /** How far down the row they are written. */
+  tagY: number;
   /** The columns where events resume after a loss. */
   losses: number[];
 }
@@ -40,13 +42,13 @@ export interface Picture extends Range {
 /** A thread or a slice in a pixel is a place in `colours`. Only those that are wide enough have names. */
 interface Reply {
   bytes: ArrayBuffer;
-  colours: Uint32Array;
+  colours: Int32Array;
   names: Map<number, string>;
 }
 
-/** 0xRRGGBB as ImageData holds it. */
+/** 0xRRGGBB as ImageData holds it. Words are signed throughout, since the engine allocates larger numbers. */
 function rgba(colour: number, alpha = 255): number {
-  return ((alpha << 24) | ((colour & 0xff) << 16) | (colour & 0xff00) | (colour >> 16)) >>> 0;
+  return (alpha << 24) | ((colour & 0xff) << 16) | (colour & 0xff00) | (colour >> 16);
 }
 
 function themeColour(name: "woken" | "preempted" | "blocked" | "hatch"): number {
@@ -55,7 +57,7 @@ function themeColour(name: "woken" | "preempted" | "blocked" | "hatch"): number 
 }
 
 function scaled(share: number, room: number): number {
-  return Math.ceil((share * room) / FULL_SHARE);
+  return share && Math.ceil((share * room) / FULL_SHARE);
 }
 
 /** Draws one row. An x is a column of the image; when nanoseconds are wider than that, several show one pixel. */
@@ -63,29 +65,30 @@ class RowPainter {
   readonly tags: Tag[] = [];
   readonly losses: number[] = [];
   private readonly bytes: Uint8Array;
-  private readonly words: Uint32Array;
+  private readonly words: Int32Array;
   private readonly floats: Float32Array;
   private readonly floor: number;
   private readonly hatchColour = themeColour("hatch");
+  private readonly density = devicePixelRatio;
   private readonly tag = { key: NONE, left: 0 };
 
   constructor(
     private readonly trace: Trace,
     private readonly row: Row,
-    private readonly image: Uint32Array,
+    private readonly image: Int32Array,
     private readonly width: number,
     private readonly reply: Reply,
     offset: number,
     private readonly pixels: number,
   ) {
     this.bytes = new Uint8Array(reply.bytes, offset, pixels * PIXEL_BYTES);
-    this.words = new Uint32Array(reply.bytes, offset, pixels * 2);
+    this.words = new Int32Array(reply.bytes, offset, pixels * 2);
     this.floats = new Float32Array(reply.bytes, offset, pixels * 2);
     this.floor = row.height - 2;
   }
 
   private pixelAt(x: number): number {
-    return Math.floor((x * this.pixels) / this.width);
+    return this.pixels === this.width ? x : Math.floor((x * this.pixels) / this.width);
   }
 
   private startsPixel(x: number): boolean {
@@ -93,23 +96,23 @@ class RowPainter {
   }
 
   private fill(x: number, top: number, height: number, colour: number): void {
-    for (let at = top * this.width + x, left = height; left > 0; left--, at += this.width) this.image[at] = colour;
+    const { image, width } = this;
+    for (let at = top * width + x, end = at + height * width; at < end; at += width) image[at] = colour;
   }
 
   private hatch(x: number, share: number): void {
     if (!share || !this.trace.hasRuns) return;
-    const step = Math.floor(x / devicePixelRatio);
-    for (let y = STRAP_TOP; y < STRAP_TOP + scaled(share, this.floor - STRAP_TOP); y++) {
-      if ((step + y) % 6 === 0) this.image[y * this.width + x] = this.hatchColour;
-    }
+    const end = STRAP_TOP + scaled(share, this.floor - STRAP_TOP);
+    const first = STRAP_TOP + HATCH_STEP - 1 - ((Math.floor(x / this.density) + STRAP_TOP - 1) % HATCH_STEP);
+    for (let y = first; y < end; y += HATCH_STEP) this.image[y * this.width + x] = this.hatchColour;
   }
 
   /** Columns in a row with one key share a tag. */
-  private mark(x: number, key: number, y: number, text: (key: number) => string, isNew = false): void {
+  private mark(x: number, key: number, text: (key: number) => string, isNew = false): void {
     const open = this.tag;
     if (key === open.key && !isNew) return;
-    if (open.key !== NONE && x - open.left >= MIN_TAG_WIDTH * devicePixelRatio) {
-      this.tags.push({ left: open.left, right: x, y, text: text(open.key) });
+    if (open.key !== NONE && x - open.left >= MIN_TAG_WIDTH * this.density) {
+      this.tags.push({ left: open.left, right: x, text: text(open.key) });
     }
     open.key = key;
     open.left = x;
@@ -123,7 +126,7 @@ class RowPainter {
       const pixel = this.pixelAt(x);
       const thread = this.words[pixel * 2] ?? NONE;
       const busy = this.bytes[pixel * 8 + 4] ?? 0;
-      this.mark(x, busy > FULL_SHARE * 0.75 ? thread : NONE, STRAP_TOP + room / 2, name);
+      this.mark(x, busy > FULL_SHARE * 0.75 ? thread : NONE, name);
       if (x === this.width) break;
       const colour = rgba(colours[thread === NONE ? 0 : thread] ?? 0);
       const height = scaled(busy, room);
@@ -145,7 +148,7 @@ class RowPainter {
       const at = this.pixelAt(x) * 8;
       const cpu = (this.words[at / 4] ?? 0) & 0xffff;
       const running = this.bytes[at + 2] ?? 0;
-      this.mark(x, running > FULL_SHARE * 0.85 ? cpu : NONE, STRAP_TOP + room / 2, name);
+      this.mark(x, running > FULL_SHARE * 0.85 ? cpu : NONE, name);
       if (x === this.width) break;
       this.hatch(x, this.bytes[at + 6] ?? 0);
       let top = this.floor - scaled(running, room);
@@ -167,7 +170,7 @@ class RowPainter {
       const label = this.words[pixel * 2] ?? NONE;
       const isNew = this.bytes[pixel * 8 + 5] === 1 && this.startsPixel(x);
       const followsWideSlice = isNew && this.tag.key !== NONE && x - this.tag.left > 3;
-      this.mark(x, label, this.row.height / 2, name, isNew);
+      this.mark(x, label, name, isNew);
       if (label === NONE) continue;
       const alpha =
         (140 + ((this.bytes[pixel * 8 + 4] ?? 0) * 115) / FULL_SHARE) * (this.bytes[pixel * 8 + 6] ? 0.65 : 1);
@@ -211,7 +214,7 @@ async function fetchPixels(track: string, rows: Row[], range: Range, pixels: num
   const keys = rows.map(({ key }) => addressOf(key ?? "").row);
   const bytes = await getBytes("pixels", { ...range, pixels, named, track, rows: keys.join() });
   const [words, names] = unpack(bytes, rows.length * pixels * PIXEL_BYTES);
-  return { bytes, colours: new Uint32Array(...words), names: new Map((names as Table).rows as [number, string][]) };
+  return { bytes, colours: new Int32Array(...words), names: new Map((names as Table).rows as [number, string][]) };
 }
 
 /** Megabytes for each frame would keep the collector busy, so each picture takes the place of the last. */
@@ -245,14 +248,20 @@ export async function fetchPicture({ trace, tracks, view, size }: Session, rows:
   let top = 0;
   for (const { row, reply, offset } of parts.flat()) {
     const key = row.key ?? "";
-    const image = new Uint32Array(data.data.buffer, top * width * 4, row.height * width);
+    const image = new Int32Array(data.data.buffer, top * width * 4, row.height * width);
     const painter = new RowPainter(trace, row, image, width, reply, offset, pixels);
     if (key.startsWith("c")) painter.cpu();
     else if (key.startsWith("t")) painter.thread();
     else if (key.startsWith("l")) painter.lane();
     else if (row.isHeat) painter.heat();
     else painter.counter();
-    strips.set(key, { top, height: row.height, tags: painter.tags, losses: painter.losses });
+    strips.set(key, {
+      top,
+      height: row.height,
+      tags: painter.tags,
+      tagY: key.startsWith("l") ? row.height / 2 : (STRAP_TOP + row.height - 2) / 2,
+      losses: painter.losses,
+    });
     top += row.height;
   }
   if (canvas.width !== width || canvas.height !== data.height) Object.assign(canvas, { width, height: data.height });
