@@ -156,9 +156,11 @@ export function Tracks({ session }: { session: Session }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useCanvas(
     (context) => {
-      paintTracks(context, session, picture.get());
+      const shown = picture.get();
+      if (!shown) return;
+      paintTracks(context, session, shown);
       // The times that the picture is of, for tests and benchmarks to wait on.
-      context.canvas.dataset.drawn = `${picture.get()?.from ?? ""} ${picture.get()?.to ?? ""}`;
+      context.canvas.dataset.drawn = `${shown.from} ${shown.to}`;
     },
     [
       picture,

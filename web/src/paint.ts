@@ -165,7 +165,7 @@ export function paintTimeMarks(context: Context, session: Session, height: numbe
   if (pointer) fillBox(context, colours.hatch, Math.floor(pointer.x), 0, 1, height);
 }
 
-function paintRows(context: Context, session: Session, picture: Picture | null, rows: Row[]): void {
+function paintRows(context: Context, session: Session, picture: Picture, rows: Row[]): void {
   const [colours, graphs, { width }] = [theme.get(), session.loadGraphs.get(), session.size.get()];
   const [top, last] = [rows[0]?.top ?? 0, rows.at(-1)];
   const height = last ? last.top + last.height - top : 0;
@@ -173,10 +173,10 @@ function paintRows(context: Context, session: Session, picture: Picture | null, 
   for (const tick of ticksOf(session.trace.shownStart, session.view.get(), width))
     fillBox(context, colours.grid, Math.floor(session.xOf(tick.time)), top, 1, height);
   for (const row of rows) {
-    const strip = row.key === null ? undefined : picture?.strips.get(row.key);
+    const strip = row.key === null ? undefined : picture.strips.get(row.key);
     if (row.key === null) fillBox(context, colours.heading, 0, row.top, width, row.height);
     if (row.index === row.track.index) fillBox(context, row.level ? colours.grid : colours.line, 0, row.top, width, 1);
-    if (picture && strip) paintStrip(context, session, picture, strip, row);
+    if (strip) paintStrip(context, session, picture, strip, row);
     if (graphs) paintLoadGraph(context, session, graphs, row);
     const stack = session.stacks.get().get(row.key ?? "");
     if (stack) paintScale(context, row, paintStack(context, session, stack, row));
@@ -185,7 +185,7 @@ function paintRows(context: Context, session: Session, picture: Picture | null, 
   }
 }
 
-export function paintTracks(context: Context, session: Session, picture: Picture | null): void {
+export function paintTracks(context: Context, session: Session, picture: Picture): void {
   const colours = theme.get();
   const { width, height } = session.size.get();
   const layout = session.tracks.layout.get();
