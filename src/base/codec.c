@@ -57,9 +57,10 @@ bool codec_pack(Text plain, GString *packed)
         return false;
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-    g_string_set_size(packed, ZSTD_compressBound(text_length(plain)));
-    size_t size = ZSTD_compress2(context, packed->str, packed->len, plain.start, text_length(plain));
-    g_string_truncate(packed, size);
+    size_t most = ZSTD_compressBound(text_length(plain));
+    char *frame = string_room(packed, most);
+    size_t size = ZSTD_compress2(context, frame, most, plain.start, text_length(plain));
+    string_end_at(packed, ZSTD_isError(size) ? frame : frame + size);
     return !ZSTD_isError(size);
 }
 

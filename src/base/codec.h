@@ -12,5 +12,5 @@ bool codec_unpack(Codec codec, Text packed, void *plain, size_t size);
 /* Replaces the contents of `packed` with a gzip file. False from 2 GiB on. */
 bool codec_gzip(Text plain, GString *packed);
 
-/* Replaces the contents of `packed` with a zstd frame, which has a checksum. */
+/* Appends a zstd frame, which has a checksum. */
 bool codec_pack(Text plain, GString *packed);

@@ -32,22 +32,15 @@ bool file_write(int fd, Text bytes, GError **error)
     return true;
 }
 
-int file_open_named_scratch(char **path, GError **error)
+int file_open_scratch(GError **error)
 {
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "weft", NULL);
-    *path = g_build_filename(folder, "scratch-XXXXXX", NULL);
-    int fd = g_mkdir_with_parents(folder, 0700) == 0 ? mkostemp(*path, O_CLOEXEC) : -1;
+    g_autofree char *path = g_build_filename(folder, "scratch-XXXXXX", NULL);
+    int fd = g_mkdir_with_parents(folder, 0700) == 0 ? mkostemp(path, O_CLOEXEC) : -1;
     if (fd < 0)
         (void)fail(error, "cannot make a scratch file in %s: %s (XDG_CACHE_HOME chooses the place)", folder,
                    g_strerror(errno));
-    return fd;
-}
-
-int file_open_scratch(GError **error)
-{
-    g_autofree char *path = NULL;
-    int fd = file_open_named_scratch(&path, error);
-    if (fd >= 0)
+    else
         unlink(path);
     return fd;
 }

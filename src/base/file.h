@@ -12,9 +12,6 @@ bool file_write(int fd, Text bytes, GError **error);
 /* An unlinked file in the user's cache folder (not /tmp, which is often memory), or -1. */
 int file_open_scratch(GError **error);
 
-/* The same, still under its name. The caller unlinks and frees that. */
-int file_open_named_scratch(char **path, GError **error);
-
 /* A file that appears under its name whole, at output_commit, or not at all. Until then it has no
  * name, so a killed process leaves nothing behind. A device or pipe is written in place. */
 typedef struct {

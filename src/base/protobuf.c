@@ -54,32 +54,33 @@ double proto_real(const ProtoField *field)
     return field->type == WIRE_32_BITS ? real.narrow : real.wide;
 }
 
-static size_t encode_varint(char *bytes, uint64_t value)
+static inline char *encode_varint(char *at, uint64_t value)
 {
-    size_t size = 0;
     for (; value >= 0x80; value >>= 7)
-        bytes[size++] = (char)(value | 0x80);
-    bytes[size] = (char)value;
-    return size + 1;
+        *at++ = (char)(value | 0x80);
+    *at = (char)value;
+    return at + 1;
 }
 
 void proto_put_varint(GString *out, uint64_t value)
 {
-    if (out->len + MAX_VARINT_SIZE >= out->allocated_len)
-        g_string_set_size(out, out->len + MAX_VARINT_SIZE)->len -= MAX_VARINT_SIZE;
-    out->len += encode_varint(out->str + out->len, value);
-    out->str[out->len] = '\0';
+    string_end_at(out, encode_varint(string_room(out, MAX_VARINT_SIZE), value));
+}
+
+ALWAYS_INLINE void put_field(GString *out, uint32_t number, WireType type, uint64_t value, Text bytes)
+{
+    size_t size = type == WIRE_BYTES ? text_length(bytes) : 0;
+    char *at = encode_varint(string_room(out, 2 * MAX_VARINT_SIZE + size), (uint64_t)number << 3 | type);
+    if (type == WIRE_64_BITS || type == WIRE_32_BITS)
+        at = mempcpy(at, &value, type == WIRE_64_BITS ? 8 : 4);
+    else
+        at = encode_varint(at, type == WIRE_BYTES ? size : value);
+    string_end_at(out, size ? mempcpy(at, bytes.start, size) : at);
 }
 
 void proto_put_field(GString *out, const ProtoField *field)
 {
-    proto_put_varint(out, (uint64_t)field->number << 3 | field->type);
-    if (field->type == WIRE_64_BITS || field->type == WIRE_32_BITS)
-        append_text(out, text_sized(&field->value, field->type == WIRE_64_BITS ? 8 : 4));
-    else
-        proto_put_varint(out, field->type == WIRE_BYTES ? text_length(field->bytes) : field->value);
-    if (field->type == WIRE_BYTES)
-        append_text(out, field->bytes);
+    put_field(out, field->number, field->type, field->value, field->bytes);
 }
 
 void proto_put_integer(GString *out, uint32_t number, uint64_t value)
@@ -90,7 +91,7 @@ void proto_put_integer(GString *out, uint32_t number, uint64_t value)
 
 void proto_put_explicit(GString *out, uint32_t number, uint64_t value)
 {
-    proto_put_field(out, &(ProtoField){number, WIRE_VARINT, value});
+    put_field(out, number, WIRE_VARINT, value, TEXT(""));
 }
 
 void proto_put_real(GString *out, uint32_t number, double value)
@@ -100,19 +101,19 @@ void proto_put_real(GString *out, uint32_t number, double value)
 
 void proto_put_bytes(GString *out, uint32_t number, Text bytes)
 {
-    proto_put_field(out, &(ProtoField){number, WIRE_BYTES, 0, bytes});
+    put_field(out, number, WIRE_BYTES, 0, bytes);
 }
 
 size_t proto_begin_message(GString *out, uint32_t number)
 {
-    proto_put_bytes(out, number, TEXT(""));
+    put_field(out, number, WIRE_BYTES, 0, TEXT(""));
     return out->len;
 }
 
 void proto_end_message(GString *out, size_t begun)
 {
     char length[MAX_VARINT_SIZE];
-    size_t size = encode_varint(length, out->len - begun);
+    size_t size = (size_t)(encode_varint(length, out->len - begun) - length);
     out->str[begun - 1] = length[0];
     if (size > 1)
         g_string_insert_len(out, (gssize)begun, length + 1, (gssize)size - 1);

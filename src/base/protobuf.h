@@ -35,7 +35,7 @@ ALWAYS_INLINE bool proto_take_field(Text *message, ProtoField *field)
 {
     Text rest = *message;
     uint64_t tag, value = 0;
-    if (!proto_take_varint(&rest, &tag) || tag < 8)
+    if (!proto_take_varint(&rest, &tag) || tag < 8 || tag > UINT32_MAX)
         return false;
     WireType type = tag & 7;
     Text bytes = {rest.start, rest.start};

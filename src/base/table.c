@@ -2,14 +2,6 @@
 
 #include <string.h>
 
-unsigned schema_column_count(const Schema *schema)
-{
-    unsigned count = 0;
-    while (schema->columns[count].name)
-        count++;
-    return count;
-}
-
 void *table_column(const Table *table, const Column *column)
 {
     void *data;

@@ -67,8 +67,6 @@ static inline size_t column_width(const Column *column)
     return column->type & 15;
 }
 
-unsigned schema_column_count(const Schema *schema);
-
 void *table_column(const Table *table, const Column *column);
 void table_borrow_column(Table *table, const Column *column, void *data);
 
@@ -104,3 +102,12 @@ typedef struct {
 DEFINE_LOWER_BOUND(lower_bound_i64, int64_t)
 DEFINE_LOWER_BOUND(lower_bound_u64, uint64_t)
 DEFINE_LOWER_BOUND(lower_bound_u32, uint32_t)
+
+/* As lower_bound_i64, for an answer that is likely near rows.first. */
+static inline uint32_t lower_bound_near(const int64_t *column, Rows rows, int64_t value)
+{
+    uint64_t reach = 4;
+    for (; reach < rows.end - rows.first && column[rows.first + reach - 1] < value; reach *= 4)
+        rows.first += (uint32_t)reach;
+    return lower_bound_i64(column, (Rows){rows.first, (uint32_t)MIN(rows.first + reach, rows.end)}, value);
+}

@@ -75,19 +75,6 @@ bool text_to_real(Text text, double *value)
     return end == digits + text_length(text) && isfinite(*value);
 }
 
-/* GLib's own append is a call with an overlap check, which shows when millions of cells are written. */
-void append_text(GString *out, Text text)
-{
-    size_t length = text_length(text);
-    if (out->len + length >= out->allocated_len) {
-        g_string_append_len(out, text.start, (gssize)length);
-    } else if (length) {
-        memcpy(out->str + out->len, text.start, length);
-        out->len += length;
-        out->str[out->len] = '\0';
-    }
-}
-
 void append_hex(GString *out, Text bytes)
 {
     for (const char *byte = bytes.start; byte < bytes.end; byte++) {
@@ -103,21 +90,37 @@ void append_integer(GString *out, int64_t value)
 
 void append_fixed(GString *out, int64_t value, unsigned decimals)
 {
-    char digits[24];
-    append_text(out, format_fixed(digits + sizeof digits, value, decimals));
+    /* A copy of a fixed size is quicker. */
+    char digits[2 * 24];
+    Text text = format_fixed(digits + 24, value, decimals);
+    string_end_at(out, (char *)memcpy(string_room(out, 24), text.start, 24) + text_length(text));
+}
+
+/* The last two digits of `value`, before `at`. */
+static inline char *put_pair(char *at, uint64_t value)
+{
+    static const char pairs[] =
+        "00010203040506070809101112131415161718192021222324252627282930313233343536373839"
+        "40414243444546474849505152535455565758596061626364656667686970717273747576777879"
+        "8081828384858687888990919293949596979899";
+    return memcpy(at - 2, &pairs[value % 100 * 2], 2);
 }
 
 Text format_fixed(char *end, int64_t value, unsigned decimals)
 {
     char *at = end;
     uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    for (unsigned i = 0; i < decimals; i++, size /= 10)
+    for (unsigned pairs = decimals / 2; pairs; pairs--, size /= 100)
+        at = put_pair(at, size);
+    if (decimals % 2) {
         *--at = (char)('0' + size % 10);
+        size /= 10;
+    }
     if (decimals)
         *--at = '.';
-    do
-        *--at = (char)('0' + size % 10);
-    while (size /= 10);
+    for (; size >= 100; size /= 100)
+        at = put_pair(at, size);
+    at = put_pair(at, size) + (size < 10);
     if (value < 0)
         *--at = '-';
     return (Text){at, end};

@@ -194,7 +194,28 @@ bool text_to_integer(Text text, int64_t *value);
 /* Whether all of `text` is a finite number. */
 bool text_to_real(Text text, double *value);
 
-void append_text(GString *out, Text text);
+/* Where up to `size` more bytes can be written. string_end_at then says how many were. */
+static inline char *string_room(GString *out, size_t size)
+{
+    if (G_UNLIKELY(out->len + size >= out->allocated_len))
+        g_string_set_size(out, out->len + size)->len -= size;
+    return out->str + out->len;
+}
+
+static inline void string_end_at(GString *out, char *end)
+{
+    out->len = (size_t)(end - out->str);
+    *end = '\0';
+}
+
+/* GLib's own append is a call with an overlap check, which shows when millions of cells are written. So
+ * `text` must not lie in `out`. */
+static inline void append_text(GString *out, Text text)
+{
+    if (!text_is_empty(text))
+        string_end_at(out, mempcpy(string_room(out, text_length(text)), text.start, text_length(text)));
+}
+
 void append_hex(GString *out, Text bytes);
 void append_integer(GString *out, int64_t value);
 

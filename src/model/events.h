@@ -31,6 +31,14 @@ static inline uint64_t event_location(const Trace *trace, uint32_t event)
     return (uint64_t)trace->events.location_high[event] << 32 | trace->events.location_low[event];
 }
 
+/* Left alone, the high column stays pages of zeros that take no memory. */
+static inline void event_set_location(const Events *events, uint32_t event, uint64_t location)
+{
+    events->location_low[event] = (uint32_t)location;
+    if (location >> 32)
+        events->location_high[event] = (uint8_t)(location >> 32);
+}
+
 /* The first event that is not before `time`, or the number of events. */
 uint32_t event_at(const Trace *trace, int64_t time);
 

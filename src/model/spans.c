@@ -189,7 +189,7 @@ Rows spans_overlapping(const Trace *trace, SpanKind kind, uint32_t track, int64_
     Rows rows = span_rows(trace, kind, track);
     const int64_t *time = times_of(trace, kind);
     uint32_t first = lower_bound_i64(time, rows, from);
-    uint32_t end = lower_bound_i64(time, (Rows){first, rows.end}, to);
+    uint32_t end = lower_bound_near(time, (Rows){first, rows.end}, to);
     if (from < to && first > rows.first && span_end(trace, kind, rows, first - 1) > from)
         first--;
     return (Rows){first, end};

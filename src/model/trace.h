@@ -493,6 +493,23 @@ static inline uint32_t track_of_row(const Starts *starts, uint32_t row)
     return lower_bound_u32(starts->first, (Rows){0, COUNT(*starts)}, row + 1) - 1;
 }
 
+/* The same for a series of rows, most of which are in the track of the one before. */
+typedef struct {
+    const Starts *starts;
+    uint32_t track;
+    Rows rows;
+} TrackCursor;
+
+/* Whether the row is in another track. */
+static inline bool track_cursor_move(TrackCursor *cursor, uint32_t row)
+{
+    if (row >= cursor->rows.first && row < cursor->rows.end)
+        return false;
+    cursor->track = track_of_row(cursor->starts, row);
+    cursor->rows = track_rows(cursor->starts, cursor->track);
+    return true;
+}
+
 static inline uint32_t lane_of_slice(const Trace *trace, uint32_t slice)
 {
     return track_of_row(&trace->slice_starts, slice);

@@ -1,7 +1,7 @@
 #include "model/weft_file.h"
 
 #include "base/file.h"
-#include "base/prefetch.h"
+#include "base/parts.h"
 #include "model/check.h"
 #include "model/raw.h"
 #include "model/summaries.h"
@@ -161,68 +161,45 @@ static bool align(Writer *writer, GError **error)
     return put(writer, zeros, -writer->size % SECTION_ALIGNMENT, error);
 }
 
-typedef struct {
-    GString *bytes, *frame;
-    Bulk loaded;
-} PackedBlocks;
-
-static Rows blocks_of_part(const Trace *trace, uint32_t part)
-{
-    return (Rows){part * BLOCKS_AT_ONCE, MIN((part + 1) * BLOCKS_AT_ONCE, COUNT(trace->raw_blocks))};
-}
-
 /* Blocks that are compressed already are copied as they are. */
-static bool pack_blocks(void *context, uint32_t sequence, uint32_t part, void *slot, unsigned worker,
-                        GError **error)
+static bool pack_blocks(void *context, uint32_t part, unsigned worker, GString *out, GError **error)
 {
     Writer *writer = context;
     const RawBlocks *old = &writer->trace->raw_blocks;
-    PackedBlocks *packed = slot;
-    if (!packed->bytes)
-        *packed = (PackedBlocks){.bytes = g_string_new(NULL), .frame = g_string_new(NULL)};
-    g_string_truncate(packed->bytes, 0);
-    Rows blocks = blocks_of_part(writer->trace, part);
-    for (uint32_t block = blocks.first; block < blocks.end; block++) {
+    g_auto(Bulk) loaded = {0};
+    Items blocks = items_of_part(COUNT(*old), BLOCKS_AT_ONCE, part);
+    for (size_t block = blocks.first; block < blocks.end; block++) {
         Text bytes;
+        size_t start = out->len;
         bool is_plain = old->codec[block] == CODEC_NONE;
-        if (!source_read_text(writer->trace->source, old->offset[block], old->packed_size[block],
-                              &packed->loaded, &bytes, error))
+        if (!source_read_text(writer->trace->source, old->offset[block], old->packed_size[block], &loaded,
+                              &bytes, error))
             return false;
-        if (is_plain && !codec_pack(bytes, packed->frame))
+        if (!is_plain)
+            append_text(out, bytes);
+        else if (!codec_pack(bytes, out))
             return fail(error, "out of memory");
-        bytes = is_plain ? text_of_string(packed->frame) : bytes;
-        append_text(packed->bytes, bytes);
         writer->blocks.location[block] = old->location[block];
         writer->blocks.size[block] = old->size[block];
-        writer->blocks.packed_size[block] = (uint32_t)text_length(bytes);
+        writer->blocks.packed_size[block] = (uint32_t)(out->len - start);
         writer->blocks.codec[block] = is_plain ? CODEC_ZSTD : old->codec[block];
     }
     return true;
 }
 
-static void clear_packed_blocks(void *slot)
+static bool put_blocks(void *writer, uint32_t part, Text bytes, GError **error)
 {
-    PackedBlocks *packed = slot;
-    if (!packed->bytes)
-        return;
-    g_string_free(packed->bytes, true);
-    g_string_free(packed->frame, true);
-    bulk_free(&packed->loaded);
+    return put(writer, bytes.start, text_length(bytes), error);
 }
 
 static bool write_raw_blocks(Writer *writer, GError **error)
 {
-    uint32_t count = COUNT(writer->trace->raw_blocks), parts = (count + BLOCKS_AT_ONCE - 1) / BLOCKS_AT_ONCE;
-    if (!table_resize(&writer->blocks.table, count, error))
-        return false;
-    PrefetchPlan plan = {1, &parts, sizeof(PackedBlocks), pack_blocks, clear_packed_blocks, writer};
-    g_autoptr(Prefetch) prefetch = prefetch_start(&plan, writer->trace->jobs);
+    uint32_t count = COUNT(writer->trace->raw_blocks);
     uint64_t offset = writer->size;
-    for (uint32_t part = 0; part < parts; part++) {
-        const PackedBlocks *packed = prefetch_next(prefetch, 0, error);
-        if (!packed || !put(writer, packed->bytes->str, packed->bytes->len, error))
-            return false;
-    }
+    if (!table_resize(&writer->blocks.table, count, error) ||
+        !make_in_parts(writer->trace->jobs, part_count(count, BLOCKS_AT_ONCE), pack_blocks, put_blocks,
+                       writer, error))
+        return false;
     for (uint32_t block = 0; block < count; offset += writer->blocks.packed_size[block++])
         writer->blocks.offset[block] = offset;
     return true;

@@ -90,6 +90,12 @@ static uint64_t first_id(const Trace *trace, uint64_t set)
     return events * MAX_FIELDS + (set - events) * MAX_ARGUMENTS;
 }
 
+char *first_argument_id_sql(const Trace *trace, const char *set)
+{
+    return g_strdup_printf("(min(%s, %u) * %d + max(%s - %u, 0) * %u)", set, COUNT(trace->events), MAX_FIELDS,
+                           set, COUNT(trace->events), MAX_ARGUMENTS);
+}
+
 static uint64_t set_of_id(const Trace *trace, uint64_t id)
 {
     uint64_t of_events = (uint64_t)COUNT(trace->events) * MAX_FIELDS;

@@ -67,7 +67,8 @@ Connection *connection_open(const Trace *trace, bool may_use_files, GError **err
     g_autoptr(Connection) connection = g_new0(Connection, 1);
     Database *database = NULL;
     if (sqlite3_open_v2(":memory:", &connection->handle,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX |
+                            (may_use_files ? SQLITE_OPEN_URI : 0),
                         NULL) != SQLITE_OK ||
         !(database = database_register(connection->handle))) {
         (void)fail(error, "cannot start SQLite: %s", sqlite3_errmsg(connection->handle));

@@ -1,27 +1,50 @@
 /* Chrome's trace-event JSON. Scheduling goes in as ftrace text. The tracks of CPUs and of the whole machine
  * become the threads of one more process. */
-#include "analysis/samples.h"
 #include "model/clocks.h"
-#include "model/kernel/catalog.h"
+#include "model/profiles.h"
 #include "write/escape.h"
 #include "write/json_arguments.h"
 #include "write/kernel_story.h"
 #include "write/slice_walk.h"
+#include "write/system_trace.h"
 #include "write/traces.h"
 #include "write/units.h"
 
 #include <math.h>
 
+#define SEPARATOR ",\n"
+
+/* Each part is written through a copy. */
 typedef struct {
     const Trace *trace;
-    Sink sink;
-    GString *out, *line;
-    SliceWalk walk;
-    const char *separator;
+    Sink *sink;
+    GString *out; /* the sink's */
+    EventReaders *readers;
+    const SliceWalk *walk;
     int64_t machine_pid;
     int64_t pid, tid; /* of what is being written */
-    bool is_async, has_machine;
+    bool is_async;
 } Writer;
+
+static Writer writer_of_part(const Writer *whole, Sink *part)
+{
+    return (Writer){whole->trace, part, part->out, whole->readers, whole->walk, whole->machine_pid};
+}
+
+/* Every element is written after a comma, which the first loses. */
+static void begin_list(Writer *writer, const char *opening)
+{
+    g_string_append(writer->out, opening);
+    sink_flush(writer->sink);
+    writer->sink->to_skip = 1;
+}
+
+static void end_list(Writer *writer, const char *closing)
+{
+    sink_flush(writer->sink);
+    writer->sink->to_skip = 0;
+    g_string_append(writer->out, closing);
+}
 
 static void append_integer_member(GString *out, Text key, int64_t value)
 {
@@ -44,9 +67,8 @@ static void append_string_member(GString *out, Text key, const char *string)
 /* Leaves the object open. */
 static GString *begin_event(Writer *writer, char phase, const char *name, int64_t time)
 {
-    GString *out = g_string_append(writer->out, writer->separator);
-    writer->separator = ",\n";
-    append_text(out, TEXT("{\"ph\":\""));
+    GString *out = writer->out;
+    append_text(out, TEXT(SEPARATOR "{\"ph\":\""));
     append_string_member(g_string_append_c(out, phase), TEXT("\",\"name\":"), name);
     append_integer_member(out, TEXT(",\"pid\":"), writer->pid);
     append_integer_member(out, TEXT(",\"tid\":"), writer->tid);
@@ -61,7 +83,7 @@ static void write_metadata(Writer *writer, const char *kind, const char *key, co
     g_string_append_printf(begin_event(writer, 'M', kind, 0), ",\"args\":{\"%s\":", key);
     append_json_string(writer->out, text_of(text));
     g_string_append(writer->out, "}}");
-    sink_pause(&writer->sink);
+    sink_pause(writer->sink);
 }
 
 static void write_names(Writer *writer)
@@ -87,8 +109,8 @@ static void write_names(Writer *writer)
  * viewers go by the time, which is inside the slice. */
 static void write_flows(Writer *writer, uint32_t slice)
 {
-    for (uint32_t end = first_flow_end(&writer->walk, slice); end != NONE;
-         end = next_flow_end(&writer->walk, end)) {
+    for (uint32_t end = first_flow_end(writer->walk, slice); end != NONE;
+         end = next_flow_end(writer->walk, end)) {
         append_integer_member(
             begin_event(writer, end % 2 ? 'f' : 's', "flow", writer->trace->slices.time[slice]),
             TEXT(",\"cat\":\"flow\",\"id\":"), end / 2);
@@ -97,9 +119,8 @@ static void write_flows(Writer *writer, uint32_t slice)
     }
 }
 
-static void write_step(void *context, const SliceStep *step)
+static void write_step(Writer *writer, EventReader *reader, const SliceStep *step)
 {
-    Writer *writer = context;
     const Trace *trace = writer->trace;
     int64_t start = trace->slices.time[step->slice], duration = trace->slices.duration[step->slice];
     if (step->is_end && !writer->is_async)
@@ -113,7 +134,8 @@ static void write_step(void *context, const SliceStep *step)
         append_microseconds(out, TEXT(",\"dur\":"), duration);
     if (writer->is_async)
         g_string_append_printf(out, ",\"id2\":{\"local\":\"0x%x\"}", step->root);
-    FieldList arguments = step->is_end ? (FieldList){0} : slice_walk_arguments(&writer->walk, step->slice);
+    FieldList arguments =
+        step->is_end ? (FieldList){0} : exported_arguments(trace, reader, step->slice, writer->sink);
     if (arguments.count)
         append_json_arguments(g_string_append(out, ",\"args\":"), arguments);
     g_string_append_c(out, '}');
@@ -121,161 +143,163 @@ static void write_step(void *context, const SliceStep *step)
         write_flows(writer, step->slice);
 }
 
-static void write_values(Writer *writer, uint32_t track, const char *name)
-{
-    const Trace *trace = writer->trace;
-    g_autofree char *own_name = trace->tracks.scope[track] == SCOPE_THREAD
-                                    ? g_strdup_printf("%s %" G_GINT64_FORMAT, name, writer->tid)
-                                    : g_strdup(name);
-    for (Rows rows = track_rows(&trace->counter_starts, track); rows.first < rows.end; rows.first++) {
-        double value = trace->counters.value[rows.first];
-        GString *out = g_string_append(begin_event(writer, 'C', own_name, trace->counters.time[rows.first]),
-                                       ",\"args\":{\"\":");
-        if (isfinite(value))
-            append_real(out, value);
-        g_string_append(out, isfinite(value) ? "}}" : "null}}");
-        sink_pause(&writer->sink);
-    }
-}
-
-static void write_track(Writer *writer, uint32_t track)
+/* `lane` is NONE for a counter. */
+static void enter_track(Writer *writer, uint32_t track, uint32_t lane)
 {
     const Trace *trace = writer->trace;
     Scope scope = trace->tracks.scope[track];
     uint32_t owner = trace->tracks.owner[track];
-    g_autofree char *name = exported_track_name(trace, track);
     writer->pid = scope == SCOPE_THREAD    ? thread_pid(trace, owner)
                   : scope == SCOPE_PROCESS ? trace->processes.pid[owner]
                                            : writer->machine_pid;
-    writer->tid = scope == SCOPE_THREAD ? trace->threads.tid[owner] : writer->pid;
+    writer->tid = scope == SCOPE_THREAD                  ? trace->threads.tid[owner]
+                  : scope < SCOPE_THREAD && lane != NONE ? writer->machine_pid + 1 + lane
+                                                         : writer->pid;
     writer->is_async = scope == SCOPE_PROCESS;
-    if (scope < SCOPE_THREAD && !writer->has_machine) {
-        write_metadata(writer, "process_name", "name", "Machine");
-        writer->has_machine = true;
-    }
-    write_values(writer, track, name);
-    for (uint32_t lane = trace->tracks.top_lane[track]; lane != NONE; lane = trace->lanes.below[lane]) {
-        if (scope < SCOPE_THREAD && lane_has_roots(trace, lane)) {
-            writer->tid = writer->machine_pid + 1 + lane;
-            write_metadata(writer, "thread_name", "name", name);
+}
+
+static void write_machine_names(Writer *writer)
+{
+    const Trace *trace = writer->trace;
+    bool is_named = false;
+    for (uint32_t track = 0; track < COUNT(trace->tracks); track++) {
+        if (trace->tracks.scope[track] >= SCOPE_THREAD || is_told_by_kernel(trace, track))
+            continue;
+        g_autofree char *name = exported_track_name(trace, track);
+        enter_track(writer, track, NONE);
+        write_metadata(writer, "process_name", "name", is_named ? "" : "Machine");
+        is_named = true;
+        for (uint32_t lane = trace->tracks.top_lane[track]; lane != NONE; lane = trace->lanes.below[lane]) {
+            enter_track(writer, track, lane);
+            write_metadata(writer, "thread_name", "name", lane_has_roots(trace, lane) ? name : "");
         }
-        slice_walk_lane(&writer->walk, lane, write_step, writer);
     }
 }
 
-static void write_samples(Writer *writer)
+static void write_steps(void *whole, Items items, unsigned worker, Sink *part)
 {
-    const Trace *trace = writer->trace;
-    GString *out = g_string_append(writer->out, ",\n\"stackFrames\":{");
-    for (uint32_t stack = 0; stack < COUNT(trace->stacks); stack++) {
+    Writer writer = writer_of_part(whole, part);
+    EventReader *reader = event_readers_get(writer.readers, worker);
+    TrackCursor lane = {&writer.trace->slice_starts};
+    for (size_t i = items.first; i < items.end; i++) {
+        const SliceStep *step = slice_step(writer.walk, i);
+        if (track_cursor_move(&lane, step->root))
+            enter_track(&writer, writer.trace->lanes.track[lane.track], lane.track);
+        write_step(&writer, reader, step);
+    }
+}
+
+/* Counters are a process's, so a thread's has its tid in its name. To be freed. */
+static char *counter_name(const Trace *trace, uint32_t track)
+{
+    g_autofree char *name = exported_track_name(trace, track);
+    return trace->tracks.scope[track] == SCOPE_THREAD
+               ? g_strdup_printf("%s %" G_GINT64_FORMAT, name, trace->threads.tid[trace->tracks.owner[track]])
+               : g_steal_pointer(&name);
+}
+
+static void write_values(void *whole, Items rows, unsigned worker, Sink *part)
+{
+    Writer writer = writer_of_part(whole, part);
+    const Trace *trace = writer.trace;
+    TrackCursor at = {&trace->counter_starts};
+    g_autofree char *name = NULL;
+    for (size_t row = rows.first; row < rows.end; row++) {
+        if (track_cursor_move(&at, (uint32_t)row) || !name) {
+            g_free(name);
+            name = counter_name(trace, at.track);
+            enter_track(&writer, at.track, NONE);
+        }
+        if (is_told_by_kernel(trace, at.track))
+            continue;
+        double value = trace->counters.value[row];
+        append_text(begin_event(&writer, 'C', name, trace->counters.time[row]), TEXT(",\"args\":{\"\":"));
+        if (isfinite(value))
+            append_real(writer.out, value);
+        append_text(writer.out, isfinite(value) ? TEXT("}}") : TEXT("null}}"));
+    }
+}
+
+static void write_stacks(void *whole, Items stacks, unsigned worker, Sink *part)
+{
+    const Trace *trace = ((const Writer *)whole)->trace;
+    GString *out = part->out;
+    for (uint32_t stack = (uint32_t)stacks.first; stack < stacks.end; stack++) {
         uint32_t function = stack_function(trace, stack);
-        g_string_append_printf(out, "%s\n\"%u\":", stack ? "," : "", stack);
-        append_string_member(out, TEXT("{\"name\":"), trace_string(trace, trace->functions.name[function]));
+        append_integer_member(out, TEXT(SEPARATOR "\""), stack);
+        append_string_member(out, TEXT("\":{\"name\":"),
+                             trace_string(trace, trace->functions.name[function]));
         append_string_member(out, TEXT(",\"category\":"),
                              trace_string(trace, trace->binaries.path[trace->functions.binary[function]]));
         if (trace->stacks.caller[stack] != NONE)
             append_integer_member(out, TEXT(",\"parent\":"), trace->stacks.caller[stack]);
         g_string_append_c(out, '}');
-        sink_pause(&writer->sink);
     }
-    g_string_append(out, "},\n\"samples\":[");
-    writer->separator = "\n";
-    for (SampleWalk walk = walk_samples(trace, &SELECT_ALL, EVERY_PROFILE); next_sample(&walk);) {
-        const Samples *samples = &trace->samples;
-        if (trace->profiles.kind[samples->profile[walk.row]] == PROFILE_TRACEPOINT)
+}
+
+static void write_samples(void *whole, Items rows, unsigned worker, Sink *part)
+{
+    Writer writer = writer_of_part(whole, part);
+    const Trace *trace = writer.trace;
+    const Samples *samples = &trace->samples;
+    TrackCursor thread = {&trace->sample_starts};
+    for (size_t row = rows.first; row < rows.end; row++) {
+        if (trace->profiles.kind[samples->profile[row]] == PROFILE_TRACEPOINT)
             continue;
-        writer->pid = thread_pid(trace, walk.thread);
-        writer->tid = trace->threads.tid[walk.thread];
-        append_integer_member(begin_event(writer, 'P', profile_name(trace, samples->profile[walk.row]),
-                                          samples->time[walk.row]),
-                              TEXT(",\"sf\":"), samples->stack[walk.row]);
-        append_integer_member(out, TEXT(",\"weight\":"), (int64_t)samples->period[walk.row]);
-        if (samples->cpu[walk.row] != NO_CPU)
-            append_integer_member(out, TEXT(",\"cpu\":"), samples->cpu[walk.row]);
+        track_cursor_move(&thread, (uint32_t)row);
+        writer.pid = thread_pid(trace, thread.track);
+        writer.tid = trace->threads.tid[thread.track];
+        GString *out =
+            begin_event(&writer, 'P', profile_name(trace, samples->profile[row]), samples->time[row]);
+        append_integer_member(out, TEXT(",\"sf\":"), samples->stack[row]);
+        append_integer_member(out, TEXT(",\"weight\":"), (int64_t)samples->period[row]);
+        if (samples->cpu[row] != NO_CPU)
+            append_integer_member(out, TEXT(",\"cpu\":"), samples->cpu[row]);
         g_string_append_c(out, '}');
-        sink_pause(&writer->sink);
-    }
-    g_string_append_c(out, ']');
-}
-
-static void append_fields(GString *line, const ToldEvent *event)
-{
-    for (unsigned i = 0; i < event->fields.count; i++) {
-        const Field *field = &event->fields.items[i];
-        char digits[FIELD_DIGITS];
-        append_text(line, i == NEXT_COMM && event->fields.count > NEXT_PRIO ? TEXT(" ==> ")
-                          : i                                               ? TEXT(" ")
-                                                                            : TEXT(""));
-        append_text(line, field->name);
-        append_text(g_string_append_c(line, '='), field_spelling(field, digits));
     }
 }
 
-/* A line of the string, which the first opens. */
-static void write_kernel_event(void *context, const ToldEvent *event)
+static void write_events(Writer *writer)
 {
-    Writer *writer = context;
     const Trace *trace = writer->trace;
-    GString *line = g_string_truncate(writer->line, 0), *out = writer->out;
-    bool has_pid = event->thread != NONE && event->thread != IDLE_THREAD &&
-                   !trace->processes.assumed[trace->threads.process[event->thread]];
-    if (event->telling == TOLD_LOSS) {
-        g_string_printf(line, "CPU:%u [LOST EVENTS]", event->cpu);
-    } else {
-        char cpu[] = {' ',
-                      '[',
-                      (char)('0' + event->cpu / 1000),
-                      (char)('0' + event->cpu / 100 % 10),
-                      (char)('0' + event->cpu / 10 % 10),
-                      (char)('0' + event->cpu % 10),
-                      ']',
-                      '\0'};
-        append_integer_member(
-            g_string_append(line, event->thread == NONE ? "<...>" : thread_name(trace, event->thread)),
-            TEXT("-"), told_tid(trace, event->thread));
-        if (has_pid)
-            append_integer_member(line, TEXT(" ("), thread_pid(trace, event->thread));
-        g_string_append(g_string_append(line, has_pid ? ")" : " (-----)"), cpu);
-        append_fixed(g_string_append(line, event->is_in_interrupt ? " d.h. " : " .... "), MAX(event->time, 0),
-                     9);
-        g_string_append(g_string_append(g_string_append(line, ": "), strcmp(event->name, "print") == 0
-                                                                         ? "tracing_mark_write"
-                                                                         : event->name),
-                        ": ");
-        if (event->telling == TOLD_AS_RECORDED)
-            append_text(line, event->text);
-        else
-            append_fields(line, event);
-    }
-    g_strdelimit(line->str, "\n\r", ' ');
-    size_t quote = g_string_append(out, writer->separator)->len;
-    writer->separator = "";
-    append_json_string(out, text_of(g_string_append_c(line, '\n')->str));
-    g_string_erase(g_string_truncate(out, out->len - 1), (gssize)quote, 1);
+    g_auto(SliceWalk) walk = {0};
+    begin_list(writer, "\"traceEvents\":[");
+    write_names(writer);
+    write_machine_names(writer);
+    sink_write_parts(writer->sink, trace->jobs, COUNT(trace->counters), STEPS_PER_PART, write_values, writer);
+    Writer with_walk = *writer;
+    with_walk.walk = &walk;
+    if (!writer->sink->error && slice_walk_make(trace, &walk, &writer->sink->error))
+        sink_write_parts(writer->sink, trace->jobs, walk.step_count, STEPS_PER_PART, write_steps, &with_walk);
+    end_list(writer, "\n]");
+}
+
+static void write_profiles(Writer *writer)
+{
+    const Trace *trace = writer->trace;
+    begin_list(writer, SEPARATOR "\"stackFrames\":{");
+    sink_write_parts(writer->sink, trace->jobs, COUNT(trace->stacks), STEPS_PER_PART, write_stacks, writer);
+    end_list(writer, "}");
+    begin_list(writer, SEPARATOR "\"samples\":[");
+    sink_write_parts(writer->sink, trace->jobs, COUNT(trace->samples), STEPS_PER_PART, write_samples, writer);
+    end_list(writer, "]");
 }
 
 bool write_chrome_json(const Trace *trace, int fd, GError **error)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_auto(EventReaders) readers = event_readers_new(trace);
     GString *out = g_string_new("{\"displayTimeUnit\":\"ns\",");
-    Writer writer = {trace, {fd, out}, out, line, .separator = "\n", .machine_pid = 1};
+    Sink sink = {fd, out};
+    Writer writer = {trace, &sink, out, &readers, .machine_pid = 1};
     int64_t offset;
     if (trace_clock_offset(trace, CLOCK_REAL, &offset) && offset)
         g_string_append_printf(out, "\"baseTimeNanoseconds\":%" G_GINT64_FORMAT ",", offset);
     if (trace_clock_offset(trace, CLOCK_MONO, &offset) && !offset)
         g_string_append(out, "\"metadata\":{\"clock-domain\":\"LINUX_CLOCK_MONOTONIC\"},");
-    g_string_append(out, "\"traceEvents\":[");
-    slice_walk_init(&writer.walk, trace, &writer.sink);
-    write_names(&writer);
-    for (uint32_t track = 0; track < COUNT(trace->tracks); track++)
-        if (!is_told_by_kernel(trace, track))
-            write_track(&writer, track);
-    slice_walk_clear(&writer.walk);
-    g_string_append(out, "\n]");
+    write_events(&writer);
     if (COUNT(trace->samples))
-        write_samples(&writer);
-    writer.separator = ",\n\"systemTraceEvents\":\"# tracer: nop\\n";
-    tell_kernel_story(trace, &writer.sink, true, write_kernel_event, &writer);
-    g_string_append(out, *writer.separator ? "}\n" : "\"}\n");
-    return sink_close(&writer.sink, error);
+        write_profiles(&writer);
+    write_system_trace(trace, &readers, &sink);
+    g_string_append(out, "}\n");
+    return sink_close(&sink, error);
 }

@@ -68,9 +68,8 @@ size_t append_for_terminal(GString *out, Text text, int indent)
     return width;
 }
 
-void append_json_string(GString *out, Text text)
+void append_json_characters(GString *out, Text text)
 {
-    g_string_append_c(out, '"');
     while (copy_plain(out, &text, '"', '\\', 0), !text_is_empty(text)) {
         Text bytes;
         gunichar c = take_character(&text, &bytes);
@@ -81,6 +80,11 @@ void append_json_string(GString *out, Text text)
         else
             append_text(out, c == NOT_UTF8 ? TEXT(REPLACEMENT) : bytes);
     }
+}
+
+void append_json_string(GString *out, Text text)
+{
+    append_json_characters(g_string_append_c(out, '"'), text);
     g_string_append_c(out, '"');
 }
 

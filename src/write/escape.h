@@ -8,8 +8,9 @@
  * spaces. Gives the width in columns. */
 size_t append_for_terminal(GString *out, Text text, int indent);
 
-/* With its quotes. */
+/* With its quotes, and without. */
 void append_json_string(GString *out, Text text);
+void append_json_characters(GString *out, Text text);
 
 /* Quoted if need be. What a spreadsheet would take for a formula gets an apostrophe before it. */
 void append_csv_field(GString *out, Text text);

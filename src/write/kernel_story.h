@@ -2,8 +2,8 @@
  * them the raw events that weft only lists. */
 #pragma once
 
+#include "base/parts.h"
 #include "model/event_reader.h"
-#include "write/sink.h"
 
 typedef enum { TOLD_FROM_MODEL, TOLD_AS_RECORDED, TOLD_LOSS } Telling;
 
@@ -32,6 +32,26 @@ static inline bool is_told_by_kernel(const Trace *trace, uint32_t track)
     return trace->tracks.type[track] == TRACK_CPU_FREQUENCY || trace->tracks.type[track] == TRACK_CPU_IDLE;
 }
 
-/* In order of time. Failures go to the sink. */
-void tell_kernel_story(const Trace *trace, Sink *sink, bool with_text,
-                       void (*tell)(void *context, const ToldEvent *event), void *context);
+/* What is to be told, in order of time. */
+typedef struct {
+    Bulk items;
+    size_t count;
+} KernelStory;
+
+#define STORY_ITEMS_PER_PART 16384
+
+/* `story` starts as zeros. */
+bool kernel_story_gather(const Trace *trace, KernelStory *story, GError **error);
+void kernel_story_clear(KernelStory *story);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KernelStory, kernel_story_clear)
+
+typedef struct {
+    const Trace *trace;
+    EventReader *reader;
+    bool with_text;
+    void (*tell)(void *context, const ToldEvent *event);
+    void *context;
+} Teller;
+
+/* Any threads may tell parts at once. */
+bool kernel_story_tell(const KernelStory *story, Items items, const Teller *teller, GError **error);

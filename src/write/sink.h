@@ -2,33 +2,27 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/parts.h"
 
 typedef struct {
-    int fd;
+    int fd; /* -1 for a part, which only grows */
     GString *out;
-    GError *error; /* once it is set, nothing more is written */
+    GError *error;  /* once it is set, nothing more is written */
+    size_t to_skip; /* bytes that are dropped from what is written next, such as a first separator */
 } Sink;
 
-static inline void sink_flush(Sink *sink, size_t least)
-{
-    if (sink->out->len < least)
-        return;
-    if (!sink->error)
-        file_write(sink->fd, text_of_string(sink->out), &sink->error);
-    g_string_truncate(sink->out, 0);
-}
+void sink_flush(Sink *sink);
 
 /* Between records. */
 static inline void sink_pause(Sink *sink)
 {
-    sink_flush(sink, (size_t)256 << 10);
+    if (sink->fd >= 0 && sink->out->len >= (size_t)256 << 10)
+        sink_flush(sink);
 }
 
-static inline bool sink_close(Sink *sink, GError **error)
-{
-    sink_flush(sink, 0);
-    g_string_free(sink->out, true);
-    if (sink->error)
-        g_propagate_error(error, sink->error);
-    return !sink->error;
-}
+/* Writes `count` items, `per_part` at a time on every core, each part into a sink of its own. */
+typedef void (*PartWriter)(void *context, Items items, unsigned worker, Sink *part);
+void sink_write_parts(Sink *sink, unsigned jobs, size_t count, size_t per_part, PartWriter write,
+                      void *context);
+
+bool sink_close(Sink *sink, GError **error);

@@ -1,24 +1,25 @@
 #include "write/slice_walk.h"
 
-void slice_walk_init(SliceWalk *walk, const Trace *trace, Sink *sink)
+static bool list_flow_ends(const Trace *trace, SliceWalk *walk, GError **error)
 {
     const Flows *flows = &trace->flows;
-    *walk = (SliceWalk){trace, sink, event_reader_new(trace)};
-    if (!COUNT(*flows) ||
-        !bulk_reserve(&walk->next_ends, COUNT(*flows) * 2 * sizeof(uint32_t), &sink->error) ||
-        !bulk_reserve(&walk->first_ends, COUNT(trace->slices) * sizeof(uint32_t), &sink->error))
-        return;
+    if (!COUNT(*flows))
+        return true;
+    if (!bulk_reserve(&walk->next_ends, COUNT(*flows) * 2 * sizeof(uint32_t), error) ||
+        !bulk_reserve(&walk->first_ends, COUNT(trace->slices) * sizeof(uint32_t), error))
+        return false;
     uint32_t *first = walk->first_ends.data, *next = walk->next_ends.data;
     for (uint32_t end = 2 * COUNT(*flows); end-- > 0;) {
         uint32_t slice = (end % 2 ? flows->to : flows->from)[end / 2];
         next[end] = first[slice];
         first[slice] = end + 1;
     }
+    return true;
 }
 
 void slice_walk_clear(SliceWalk *walk)
 {
-    event_reader_free(walk->reader);
+    bulk_free(&walk->steps);
     bulk_free(&walk->first_ends);
     bulk_free(&walk->next_ends);
 }
@@ -33,11 +34,11 @@ uint32_t next_flow_end(const SliceWalk *walk, uint32_t end)
     return ((const uint32_t *)walk->next_ends.data)[end] - 1;
 }
 
-FieldList slice_walk_arguments(SliceWalk *walk, uint32_t slice)
+FieldList exported_arguments(const Trace *trace, EventReader *reader, uint32_t slice, Sink *sink)
 {
     FieldList list = {0};
-    if (!walk->sink->error)
-        arguments_load(walk->reader, slice_argument_set(walk->trace, slice), &list, &walk->sink->error);
+    if (!sink->error)
+        arguments_load(reader, slice_argument_set(trace, slice), &list, &sink->error);
     return list;
 }
 
@@ -50,27 +51,44 @@ bool lane_has_roots(const Trace *trace, uint32_t lane)
 }
 
 typedef struct {
-    SliceStep step;
+    size_t step; /* that began it */
     uint32_t lane;
     Rows below; /* where its next child may be */
 } Open;
 
-static Open open_slice(const Trace *trace, uint32_t lane, uint32_t slice, uint32_t root)
+typedef struct {
+    const Trace *trace;
+    SliceWalk *walk;
+    SliceStep *steps;
+    Open *stack;          /* as deep as there are lanes */
+    uint32_t *last_start; /* by lane: where the children of the slice last opened above it started */
+    bool *has_label;
+} Walker;
+
+static Open open_slice(const Walker *walker, uint32_t lane, uint32_t slice, uint32_t root)
 {
+    const Trace *trace = walker->trace;
     const Slices *slices = &trace->slices;
     uint32_t below = trace->lanes.below[lane];
     Rows rows = below == NONE ? (Rows){0} : track_rows(&trace->slice_starts, below);
-    rows.first = lower_bound_i64(slices->time, rows, slices->time[slice]);
-    return (Open){{slice, root, false, false,
-                   slices->unfinished[slice] && slices->time[slice] + slices->duration[slice] >= trace->end},
-                  lane,
-                  rows};
+    if (below != NONE) {
+        uint32_t hint = walker->last_start[below];
+        rows.first = hint > rows.first && slices->time[hint - 1] < slices->time[slice] ? hint : rows.first;
+        rows.first = walker->last_start[below] = lower_bound_near(slices->time, rows, slices->time[slice]);
+    }
+    walker->steps[walker->walk->step_count] =
+        (SliceStep){slice, root,
+                    .stays_open = slices->unfinished[slice] &&
+                                  slices->time[slice] + slices->duration[slice] >= trace->end,
+                    .is_first_of_label = !walker->has_label[slices->label[slice]]};
+    walker->has_label[slices->label[slice]] = true;
+    return (Open){walker->walk->step_count++, lane, rows};
 }
 
-static uint32_t take_child(const Trace *trace, Open *open)
+static uint32_t take_child(const Trace *trace, uint32_t slice, Open *open)
 {
     const Slices *slices = &trace->slices;
-    uint32_t slice = open->step.slice, place = slice - trace->slice_starts.first[open->lane];
+    uint32_t place = slice - trace->slice_starts.first[open->lane];
     for (Rows *rest = &open->below;
          rest->first < rest->end &&
          slices->time[rest->first] <= slices->time[slice] + slices->duration[slice];
@@ -83,32 +101,47 @@ static uint32_t take_child(const Trace *trace, Open *open)
     return NONE;
 }
 
-void slice_walk_lane(SliceWalk *walk, uint32_t lane, void (*visit)(void *context, const SliceStep *step),
-                     void *context)
+static void walk_tree(const Walker *walker, uint32_t lane, uint32_t root)
 {
-    const Trace *trace = walk->trace;
-    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(Open));
-    for (Rows roots = track_rows(&trace->slice_starts, lane); roots.first < roots.end && !walk->sink->error;
-         roots.first++) {
-        uint32_t next = trace->slices.parent[roots.first] == NONE ? roots.first : NONE;
-        while (next != NONE || stack->len) {
-            Open *top = stack->len ? &g_array_index(stack, Open, stack->len - 1) : NULL;
-            if (next != NONE) {
-                Open open = open_slice(trace, top ? trace->lanes.below[top->lane] : lane, next, roots.first);
-                Open ahead = open;
-                open.step.has_children = take_child(trace, &ahead) != NONE;
-                visit(context, &open.step);
-                g_array_append_val(stack, open);
-            } else {
-                top->step.is_end = true;
-                if (!top->step.stays_open)
-                    visit(context, &top->step);
-                g_array_set_size(stack, stack->len - 1);
-            }
-            sink_pause(walk->sink);
-            next = stack->len ? take_child(trace, &g_array_index(stack, Open, stack->len - 1)) : NONE;
+    /* A damaged file may have a lane under several others, and so more steps than two for each slice. */
+    size_t most = 2 * (size_t)COUNT(walker->trace->slices);
+    Open *top = walker->stack + 1;
+    if (walker->walk->step_count == most)
+        return;
+    for (*top = open_slice(walker, lane, root, root);
+         top > walker->stack && walker->walk->step_count < most;) {
+        SliceStep *begun = &walker->steps[top->step];
+        uint32_t child = take_child(walker->trace, begun->slice, top);
+        if (child != NONE) {
+            begun->has_children = true;
+            top[1] = open_slice(walker, walker->trace->lanes.below[top->lane], child, root);
+            top++;
+            continue;
         }
+        if (!begun->stays_open)
+            walker->steps[walker->walk->step_count++] =
+                (SliceStep){begun->slice, root, true, begun->has_children};
+        top--;
     }
+}
+
+bool slice_walk_make(const Trace *trace, SliceWalk *walk, GError **error)
+{
+    size_t lanes = COUNT(trace->lanes) + (size_t)2;
+    g_auto(Bulk) stack = {0}, last_start = {0}, has_label = {0};
+    if (!list_flow_ends(trace, walk, error) ||
+        !bulk_reserve(&walk->steps, 2 * (size_t)COUNT(trace->slices) * sizeof(SliceStep), error) ||
+        !bulk_reserve(&stack, lanes * sizeof(Open), error) ||
+        !bulk_reserve(&last_start, lanes * sizeof(uint32_t), error) ||
+        !bulk_reserve(&has_label, COUNT(trace->labels), error))
+        return false;
+    Walker walker = {trace, walk, walk->steps.data, stack.data, last_start.data, has_label.data};
+    for (uint32_t track = 0; track < COUNT(trace->tracks); track++)
+        for (uint32_t lane = trace->tracks.top_lane[track]; lane != NONE; lane = trace->lanes.below[lane])
+            for (Rows roots = track_rows(&trace->slice_starts, lane); roots.first < roots.end; roots.first++)
+                if (trace->slices.parent[roots.first] == NONE)
+                    walk_tree(&walker, lane, roots.first);
+    return true;
 }
 
 char *exported_track_name(const Trace *trace, uint32_t track)

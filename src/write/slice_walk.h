@@ -5,29 +5,35 @@
 #include "write/sink.h"
 
 typedef struct {
-    const Trace *trace;
-    Sink *sink;
-    EventReader *reader;
+    uint32_t slice, root;
+    bool is_end, has_children;
+    bool stays_open;        /* it lasts to the end of the trace, and no end follows */
+    bool is_first_of_label; /* in the whole walk */
+} SliceStep;
+
+/* Track by track and lane by lane: the slices that have no parent, and all that is inside them. */
+typedef struct {
+    Bulk steps;
+    size_t step_count;
     Bulk first_ends, next_ends; /* lists of flow ends, by slice */
 } SliceWalk;
 
-/* Failures go to the sink. */
-void slice_walk_init(SliceWalk *walk, const Trace *trace, Sink *sink);
+#define STEPS_PER_PART 8192
+
+/* `walk` starts as zeros. */
+bool slice_walk_make(const Trace *trace, SliceWalk *walk, GError **error);
 void slice_walk_clear(SliceWalk *walk);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SliceWalk, slice_walk_clear)
 
-typedef struct {
-    uint32_t slice, root;
-    bool is_end, has_children;
-    bool stays_open; /* it lasts to the end of the trace, and no end follows */
-} SliceStep;
-
-/* For the slices of the lane that have no parent, and all that is inside them. */
-void slice_walk_lane(SliceWalk *walk, uint32_t lane, void (*visit)(void *context, const SliceStep *step),
-                     void *context);
+static inline const SliceStep *slice_step(const SliceWalk *walk, size_t index)
+{
+    return (const SliceStep *)walk->steps.data + index;
+}
 
 bool lane_has_roots(const Trace *trace, uint32_t lane);
 
-FieldList slice_walk_arguments(SliceWalk *walk, uint32_t slice);
+/* A failure goes to the sink. */
+FieldList exported_arguments(const Trace *trace, EventReader *reader, uint32_t slice, Sink *sink);
 
 /* An end of a flow is twice its row, plus one for the end that it goes to. Both give NONE after the last. */
 uint32_t first_flow_end(const SliceWalk *walk, uint32_t slice);

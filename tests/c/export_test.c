@@ -23,9 +23,15 @@
 #define WAITS                                                                                                \
     "select ts, dur, tid, state from thread_state join thread using (utid) where dur > 0 order by tid, ts;"
 
+/* The first traces are long enough to be written in several parts. */
+static int scale_of(uint32_t seed)
+{
+    return seed < 2 ? 25 : 1;
+}
+
 static Trace *random_kernel_trace(uint32_t seed, bool with_losses)
 {
-    g_autoptr(GArray) records = random_records(seed, 1500, 3, with_losses);
+    g_autoptr(GArray) records = random_records(seed, 1500 * scale_of(seed), 3, with_losses);
     g_autoptr(GString) bytes = write_dat(records, 3, (DatStyle){7, 8});
     return open_bytes(text_of_string(bytes));
 }
@@ -35,15 +41,15 @@ static Trace *random_program_trace(uint32_t seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GString) json = g_string_new("[");
-    for (int i = 0; i < 400; i++) {
+    for (int i = 0; i < 400 * scale_of(seed); i++) {
         int kind = g_rand_int_range(random, 0, 10), tid = 100 + g_rand_int_range(random, 0, 4),
-            start = g_rand_int_range(random, 0, 600),
+            start = g_rand_int_range(random, 0, 600 * scale_of(seed)),
             length = g_rand_int_range(random, 0, 1 << g_rand_int_range(random, 0, 7));
         g_autofree char *common = g_strdup_printf("{'pid':%d,'tid':%d,'cat':'c%d','id':%d,'name':'n\\\\%d'",
                                                   100 + tid % 2, tid, i % 3, i, kind ? i : i % 2);
         if (!kind)
             g_string_append_printf(json, "%s,'id':0,'ph':'C','ts':%d.%03d,'args':{'v':%g}},", common, start,
-                                   i, length / 8.0 - 2);
+                                   i % 1000, length / 8.0 - 2);
         else if (kind == 1)
             g_string_append_printf(json, "%s,'ph':'b','ts':%d},%s,'ph':'e','ts':%d},", common, start, common,
                                    start + length);
@@ -138,7 +144,7 @@ static void a_piece_holds_nothing_of_the_rest(void **state)
         trace_cut(trace, &(Cut){0, 20000, (bool[]){false, true, false}, (bool[]){false, true, false}}, NULL);
     for (uint32_t string = 0; string < COUNT(piece->strings); string++)
         assert_null(strstr(trace_string(piece, string), "secret"));
-    assert_true(piece->source->size < 30);
+    assert_true(raw_size(piece) < 30);
     assert_query(piece, "select name, extract_arg(arg_set_id, 'args.k') from slice", "shown|public\n");
 }
 

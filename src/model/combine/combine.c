@@ -88,7 +88,7 @@ static void copy_properties(Copy *copy, uint32_t first_origin)
     for (uint32_t property = 0; property < COUNT(*old); property++) {
         const char *name = trace_string(copy->trace, old->name[property]);
         if (g_strv_contains(of_whole, name) || (copy->part->shift && g_str_has_prefix(name, "clock")) ||
-            (copy->copier->store && (old->origin[property] || strcmp(name, "format") == 0)))
+            (copy->copier->is_cut && (old->origin[property] || strcmp(name, "format") == 0)))
             continue;
         uint32_t row = builder_add_row(builder, &new->table);
         new->name[row] = copy_string(copy, old->name[property]);
@@ -171,8 +171,11 @@ static Trace *finish(Copier *copier, GError **error)
         lost += trace_property(copy->trace, "lost_events");
     }
     builder_property(builder, "lost_events", lost);
-    if (copier->store)
-        store_finish(copier->store);
+    g_autoptr(GError) failure = NULL;
+    if (copier->is_cut && !builder->error &&
+        !store_raw_bytes(builder, copier->copies->trace, copier->copies->maps[MAP_EVENTS], &failure) &&
+        !builder->error)
+        builder->error = g_steal_pointer(&failure);
     for (Copy *copy = copier->copies; copy < copier->copies + copier->count; copy++)
         bulk_free(&copy->storage);
     map_free(&copier->by_tid);
@@ -243,7 +246,8 @@ Trace *trace_cut(const Trace *trace, const Cut *cut, GError **error)
     }
     g_autoptr(Builder) builder = builder_new(trace->jobs);
     Copy copy;
-    Copier copier = {builder, &copy, 1, store_new(builder, trace)};
+    Copier copier = {builder, &copy, 1, .is_cut = true};
+    builder->trace->source = source_new_spool();
     const Part whole = {(Trace *)trace};
     start_copy(&copier, &copy, &whole, *cut);
     builder_text_property(builder, "format", TEXT(STORED_FORMAT));

@@ -34,14 +34,12 @@ typedef struct {
     Bulk storage;
 } Copy;
 
-typedef struct Store Store;
-
 struct Copier {
     Builder *builder;
     Copy *copies;
     uint32_t count;
-    Store *store; /* if raw bytes are written anew; see stored.h */
-    int64_t end;  /* of the new trace */
+    bool is_cut; /* raw bytes are then written anew; see stored.h */
+    int64_t end; /* of the new trace */
     Map by_tid, by_pid;
     Bulk thread_links, process_links;
 };

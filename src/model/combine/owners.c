@@ -22,7 +22,7 @@ uint32_t copy_string(Copy *copy, uint32_t string)
 
 static int64_t shifted(const Copy *copy, int64_t time)
 {
-    bool is_cut_off = copy->copier->store && time != AFTER_TRACE && time != BEFORE_TRACE &&
+    bool is_cut_off = copy->copier->is_cut && time != AFTER_TRACE && time != BEFORE_TRACE &&
                       (time < copy->cut.from || time >= copy->cut.to);
     return is_cut_off ? (time < copy->cut.from ? BEFORE_TRACE : AFTER_TRACE)
            : time == BEFORE_TRACE || time == AFTER_TRACE ? time

@@ -7,14 +7,7 @@
 #define STORED_FORMAT "stored"
 extern const EventDecoder stored_decoder;
 
-typedef struct Store Store;
-Store *store_new(Builder *builder, const Trace *from);
-
-/* Gives its location. */
-uint64_t store_event(Store *store, uint32_t event);
-
-/* Gives what Slices.arguments holds. */
-uint32_t store_arguments(Store *store, uint32_t slice);
-
-/* Makes it the source of the builder's trace, and frees the rest. */
-void store_finish(Store *store);
+/* Fills the source of the builder's trace, whose events then get their locations and whose slices their
+ * arguments. Until then the slices have those of `from`. `new_events` is not 0 for each event of `from` that
+ * was kept. */
+bool store_raw_bytes(Builder *builder, const Trace *from, const uint32_t *new_events, GError **error);

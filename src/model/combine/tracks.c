@@ -35,8 +35,6 @@ static void copy_event(Copy *copy, uint32_t event, int64_t time)
     Events *new = &builder->trace->events;
     if (!keeps_cpu(copy, old->cpu[event]) || !keeps_thread(copy, old->thread[event]))
         return;
-    uint64_t location = copy->copier->store ? store_event(copy->copier->store, event)
-                                            : copy->first_location + event_location(copy->trace, event);
     uint32_t row = builder_add_row(builder, &new->table), cpu = copy->first_cpu + old->cpu[event];
     if (time - (uint32_t)time != builder->epoch_base)
         builder_add_epoch(builder, row, time);
@@ -44,9 +42,8 @@ static void copy_event(Copy *copy, uint32_t event, int64_t time)
     new->thread[row] = copy_thread(copy, old->thread[event]);
     new->type[row] = copy_type(copy, old->type[event]);
     new->cpu[row] = (uint16_t)cpu;
-    new->location_low[row] = (uint32_t)location;
-    if (location >> 32)
-        new->location_high[row] = (uint8_t)(location >> 32);
+    if (!copy->copier->is_cut)
+        event_set_location(new, row, copy->first_location + event_location(copy->trace, event));
     copy->maps[MAP_EVENTS][event] = row + 1;
 }
 
@@ -121,9 +118,7 @@ static void copy_lane(Copy *copy, uint32_t lane, Rows rows, uint32_t new_lane)
         new->parent[row] = parent == NONE ? NONE : parent - builder->trace->slice_starts.first[above];
         new->event[row] = event == NONE ? NONE : copy->maps[MAP_EVENTS][event] - 1;
         new->unfinished[row] = old->unfinished[from] || end > copy->cut.to;
-        new->arguments[row] = !old->arguments[from] ? 0
-                              : copy->copier->store ? store_arguments(copy->copier->store, from)
-                                                    : copy->first_arguments + old->arguments[from];
+        new->arguments[row] = old->arguments[from] ? copy->first_arguments + old->arguments[from] : 0;
         builder_problem(builder, PROBLEM_SLICES_CUT, new->duration[row] != old->duration[from]);
         copy->maps[MAP_SLICES][from] = row + 1;
     }

@@ -2,15 +2,6 @@
 
 #define DEEPEST_BRACKETS 64
 
-static Text take_name(Text *text)
-{
-    Text name = {text->start, text->start};
-    while (name.end < text->end && is_word(*name.end))
-        name.end++;
-    text->start = name.end;
-    return name;
-}
-
 static bool is_declared(Text fields, Text name)
 {
     for (const char *at; !text_is_empty(name) && (at = text_find(fields, name)); fields.start = at + 1) {
@@ -42,13 +33,13 @@ static bool is_safe(Text fields, Text code)
     /* The kernel's few formats that divide by a field test it first. */
     bool tests_divisor = text_find(code, TEXT("_time == 0 ?"));
     while (!text_is_empty(code)) {
-        Text word = take_name(&code);
+        Text word = text_take_word(&code);
         bool names_field = text_equals(word, TEXT("REC"))
                                ? text_take(&code, TEXT("->"))
                                : text_starts_with(word, TEXT("__get_")) && text_take(&code, TEXT("("));
         depth += names_field && *word.start == '_';
         text_skip_blanks(&code);
-        if (names_field ? !is_declared(fields, take_name(&code)) : text_equals(word, TEXT("REC")))
+        if (names_field ? !is_declared(fields, text_take_word(&code)) : text_equals(word, TEXT("REC")))
             return false;
         if (!text_is_empty(word) || text_is_empty(code))
             continue;

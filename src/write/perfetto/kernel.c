@@ -34,9 +34,15 @@ void write_process_tree(Writer *writer)
     }
 }
 
-static void flush_bundle(Writer *writer, uint32_t cpu)
+typedef struct {
+    Writer writer;
+    GString **by_cpu;
+} Bundles;
+
+static void flush_bundle(const Bundles *bundles, uint32_t cpu)
 {
-    GString *events = writer->bundles[cpu];
+    const Writer *writer = &bundles->writer;
+    GString *events = bundles->by_cpu[cpu];
     if (!events || !events->len)
         return;
     size_t packet = proto_begin_message(writer->out, TRACE_PACKET);
@@ -79,11 +85,13 @@ static void put_generic_event(GString *out, const ToldEvent *event)
 
 static void write_kernel_event(void *context, const ToldEvent *event)
 {
-    Writer *writer = context;
-    GString *out = writer->bundles[event->cpu] =
-        writer->bundles[event->cpu] ? writer->bundles[event->cpu] : g_string_new(NULL);
+    const Bundles *bundles = context;
+    const Writer *writer = &bundles->writer;
+    if (!bundles->by_cpu[event->cpu])
+        bundles->by_cpu[event->cpu] = g_string_new(NULL);
+    GString *out = bundles->by_cpu[event->cpu];
     if (out->len > BUNDLE_SIZE || event->telling == TOLD_LOSS)
-        flush_bundle(writer, event->cpu);
+        flush_bundle(bundles, event->cpu);
     if (event->telling == TOLD_LOSS) {
         proto_put_explicit(out, BUNDLE_LOST, true);
         return;
@@ -104,13 +112,31 @@ static void write_kernel_event(void *context, const ToldEvent *event)
     proto_end_message(out, begun);
 }
 
+typedef struct {
+    const Writer *writer;
+    const KernelStory *story;
+} Whole;
+
+static void write_story_part(void *context, Items items, unsigned worker, Sink *part)
+{
+    const Whole *whole = context;
+    const Trace *trace = whole->writer->trace;
+    g_autofree GString **by_cpu = g_new0(GString *, COUNT(trace->cpus));
+    Bundles bundles = {writer_of_part(whole->writer, part), by_cpu};
+    Teller teller = {trace, event_readers_get(whole->writer->readers, worker), false, write_kernel_event,
+                     &bundles};
+    kernel_story_tell(whole->story, items, &teller, &part->error);
+    for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++) {
+        flush_bundle(&bundles, cpu);
+        if (by_cpu[cpu])
+            g_string_free(by_cpu[cpu], true);
+    }
+}
+
 void write_kernel_events(Writer *writer)
 {
-    g_autofree GString **bundles = writer->bundles = g_new0(GString *, COUNT(writer->trace->cpus));
-    tell_kernel_story(writer->trace, &writer->sink, false, write_kernel_event, writer);
-    for (uint32_t cpu = 0; cpu < COUNT(writer->trace->cpus); cpu++) {
-        flush_bundle(writer, cpu);
-        if (bundles[cpu])
-            g_string_free(bundles[cpu], true);
-    }
+    g_auto(KernelStory) story = {0};
+    if (!writer->sink->error && kernel_story_gather(writer->trace, &story, &writer->sink->error))
+        sink_write_parts(writer->sink, writer->trace->jobs, story.count, STORY_ITEMS_PER_PART,
+                         write_story_part, &(Whole){writer, &story});
 }

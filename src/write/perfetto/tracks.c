@@ -72,24 +72,30 @@ static void put_annotation(GString *out, const Field *field)
     proto_end_message(out, annotation);
 }
 
-static void put_beginning(Writer *writer, uint32_t slice)
+/* What the parts of the slices and values share. */
+typedef struct {
+    const Writer *writer;
+    SliceWalk walk;
+    uint64_t *lane_uuids;
+} Whole;
+
+static void put_beginning(Writer *writer, const SliceWalk *walk, EventReader *reader, uint32_t slice)
 {
     GString *out = writer->out;
     uint32_t label = writer->trace->slices.label[slice];
     proto_put_explicit(out, EVENT_NAME_ID, label + 1);
     proto_put_integer(out, EVENT_CATEGORY_ID, writer->trace->labels.category[label] ? label + 1 : 0);
-    for (uint32_t end = first_flow_end(&writer->walk, slice); end != NONE;
-         end = next_flow_end(&writer->walk, end))
+    for (uint32_t end = first_flow_end(walk, slice); end != NONE; end = next_flow_end(walk, end))
         proto_put_field(out,
                         &(ProtoField){end % 2 ? EVENT_LAST_FLOW : EVENT_FLOW, WIRE_64_BITS, end / 2 + 1});
-    FieldList arguments = slice_walk_arguments(&writer->walk, slice);
+    FieldList arguments = exported_arguments(writer->trace, reader, slice, writer->sink);
     for (unsigned i = 0; i < arguments.count; i++)
         put_annotation(out, &arguments.items[i]);
 }
 
-static void write_step(void *context, const SliceStep *step)
+static void write_step(Writer *writer, const Whole *whole, EventReader *reader, const SliceStep *step,
+                       uint64_t track)
 {
-    Writer *writer = context;
     const Trace *trace = writer->trace;
     GString *out = writer->out;
     uint32_t label = trace->slices.label[step->slice];
@@ -99,49 +105,71 @@ static void write_step(void *context, const SliceStep *step)
     size_t packet = begin_packet(writer, MAIN_SEQUENCE,
                                  trace->slices.time[step->slice] +
                                      (step->is_end ? trace->slices.duration[step->slice] : 0));
-    if (!writer->is_interned[label]) {
+    if (step->is_first_of_label) {
         size_t interned = proto_begin_message(out, PACKET_INTERNED);
         put_entry(out, INTERNED_CATEGORY, label + 1,
                   text_of(trace_string(trace, trace->labels.category[label])));
         put_entry(out, INTERNED_NAME, label + 1, text_of(slice_name(trace, step->slice)));
         proto_end_message(out, interned);
-        writer->is_interned[label] = true;
     }
     proto_put_explicit(out, PACKET_FLAGS, SEQUENCE_NEEDS_STATE);
     size_t event = proto_begin_message(out, PACKET_TRACK_EVENT);
     proto_put_explicit(out, EVENT_TYPE, step->is_end ? TYPE_END : is_instant ? TYPE_INSTANT : TYPE_BEGIN);
-    proto_put_explicit(out, EVENT_TRACK, writer->track);
+    proto_put_explicit(out, EVENT_TRACK, track);
     if (!step->is_end)
-        put_beginning(writer, step->slice);
+        put_beginning(writer, &whole->walk, reader, step->slice);
     end_packet(writer, event, packet);
 }
 
-static void write_values(Writer *writer, uint32_t track)
+static void write_steps(void *context, Items items, unsigned worker, Sink *part)
 {
-    const Counters *counters = &writer->trace->counters;
-    for (Rows rows = track_rows(&writer->trace->counter_starts, track); rows.first < rows.end; rows.first++) {
-        size_t packet = begin_packet(writer, MAIN_SEQUENCE, counters->time[rows.first]),
-               event = proto_begin_message(writer->out, PACKET_TRACK_EVENT);
-        proto_put_explicit(writer->out, EVENT_TYPE, TYPE_COUNTER);
-        proto_put_explicit(writer->out, EVENT_TRACK, uuid_of(UUID_TRACK, track));
-        proto_put_real(writer->out, EVENT_REAL_VALUE, counters->value[rows.first]);
-        end_packet(writer, event, packet);
+    const Whole *whole = context;
+    Writer writer = writer_of_part(whole->writer, part);
+    EventReader *reader = event_readers_get(writer.readers, worker);
+    TrackCursor lane = {&writer.trace->slice_starts};
+    for (size_t i = items.first; i < items.end; i++) {
+        const SliceStep *step = slice_step(&whole->walk, i);
+        track_cursor_move(&lane, step->root);
+        write_step(&writer, whole, reader, step, whole->lane_uuids[lane.track]);
+    }
+}
+
+static bool is_written(const Trace *trace, uint32_t track)
+{
+    return !is_told_by_kernel(trace, track) && trace->tracks.type[track] < TRACK_DEVICE;
+}
+
+static void write_values(void *context, Items rows, unsigned worker, Sink *part)
+{
+    Writer writer = writer_of_part(((const Whole *)context)->writer, part);
+    const Counters *counters = &writer.trace->counters;
+    TrackCursor at = {&writer.trace->counter_starts};
+    for (size_t row = rows.first; row < rows.end; row++) {
+        track_cursor_move(&at, (uint32_t)row);
+        if (!is_written(writer.trace, at.track))
+            continue;
+        size_t packet = begin_packet(&writer, MAIN_SEQUENCE, counters->time[row]),
+               event = proto_begin_message(writer.out, PACKET_TRACK_EVENT);
+        proto_put_explicit(writer.out, EVENT_TYPE, TYPE_COUNTER);
+        proto_put_explicit(writer.out, EVENT_TRACK, uuid_of(UUID_TRACK, at.track));
+        proto_put_real(writer.out, EVENT_REAL_VALUE, counters->value[row]);
+        end_packet(&writer, event, packet);
     }
 }
 
 /* A thread's first nested slices go on its own track. Each lane of slices that do not nest in those above has
  * a track of the same name, and Perfetto shows these together. */
-void write_tracks(Writer *writer)
+static void describe_tracks(Writer *writer, uint64_t *lane_uuids)
 {
     const Trace *trace = writer->trace;
     const Tracks *tracks = &trace->tracks;
     g_autofree uint8_t *threads = g_new0(uint8_t, COUNT(trace->threads)),
                        *processes = g_new0(uint8_t, COUNT(trace->processes));
     enum { DESCRIBED = 1, TAKEN };
-    for (uint32_t track = 0; track < COUNT(*tracks) && !writer->sink.error; track++) {
+    for (uint32_t track = 0; track < COUNT(*tracks); track++) {
         uint32_t owner = tracks->owner[track],
                  process = tracks->scope[track] == SCOPE_THREAD ? trace->threads.process[owner] : owner;
-        if (is_told_by_kernel(trace, track) || tracks->type[track] >= TRACK_DEVICE)
+        if (!is_written(trace, track))
             continue;
         if (tracks->scope[track] >= SCOPE_THREAD && !processes[process]) {
             describe_owner(writer, UUID_PROCESS, process);
@@ -157,14 +185,26 @@ void write_tracks(Writer *writer)
             threads[owner] = TAKEN;
         else
             describe_track(writer, track, uuid_of(UUID_TRACK, track));
-        write_values(writer, track);
+
         for (uint32_t lane = tracks->top_lane[track]; lane != NONE; lane = trace->lanes.below[lane]) {
-            writer->track = lane != tracks->top_lane[track] ? uuid_of(UUID_LANE, lane)
-                            : is_own                        ? uuid_of(UUID_THREAD, owner)
-                                                            : uuid_of(UUID_TRACK, track);
+            lane_uuids[lane] = lane != tracks->top_lane[track] ? uuid_of(UUID_LANE, lane)
+                               : is_own                        ? uuid_of(UUID_THREAD, owner)
+                                                               : uuid_of(UUID_TRACK, track);
             if (lane != tracks->top_lane[track] && lane_has_roots(trace, lane))
-                describe_track(writer, track, writer->track);
-            slice_walk_lane(&writer->walk, lane, write_step, writer);
+                describe_track(writer, track, lane_uuids[lane]);
         }
     }
+}
+
+void write_tracks(Writer *writer)
+{
+    const Trace *trace = writer->trace;
+    g_autofree uint64_t *lane_uuids = g_new0(uint64_t, COUNT(trace->lanes));
+    Whole whole = {writer, .lane_uuids = lane_uuids};
+    describe_tracks(writer, lane_uuids);
+    sink_write_parts(writer->sink, trace->jobs, COUNT(trace->counters), STEPS_PER_PART, write_values, &whole);
+    if (!writer->sink->error && slice_walk_make(trace, &whole.walk, &writer->sink->error))
+        sink_write_parts(writer->sink, trace->jobs, whole.walk.step_count, STEPS_PER_PART, write_steps,
+                         &whole);
+    slice_walk_clear(&whole.walk);
 }

@@ -49,10 +49,9 @@ static void write_preamble(Writer *writer)
 
 bool write_perfetto(const Trace *trace, int fd, GError **error)
 {
-    g_autofree bool *is_interned = g_new0(bool, COUNT(trace->labels));
-    GString *out = g_string_new(NULL);
-    Writer writer = {trace, {fd, out}, out, MAX(-trace->start, 0), .is_interned = is_interned};
-    slice_walk_init(&writer.walk, trace, &writer.sink);
+    g_auto(EventReaders) readers = event_readers_new(trace);
+    Sink sink = {fd, g_string_new(NULL)};
+    Writer writer = {trace, &sink, sink.out, MAX(-trace->start, 0), &readers};
     write_preamble(&writer);
     write_process_tree(&writer);
     write_kernel_events(&writer);
@@ -60,6 +59,5 @@ bool write_perfetto(const Trace *trace, int fd, GError **error)
     for (uint32_t profile = 0; profile < COUNT(trace->profiles); profile++)
         if (trace->profiles.kind[profile] != PROFILE_TRACEPOINT)
             write_profile(&writer, profile);
-    slice_walk_clear(&writer.walk);
-    return sink_close(&writer.sink, error);
+    return sink_close(&sink, error);
 }

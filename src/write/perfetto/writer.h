@@ -9,14 +9,16 @@ enum { MAIN_SEQUENCE = 1, FIRST_PROFILE_SEQUENCE };
 
 typedef struct {
     const Trace *trace;
-    Sink sink;
-    GString *out;
+    Sink *sink;
+    GString *out;  /* the sink's */
     int64_t shift; /* its times cannot be negative */
-    SliceWalk walk;
-    uint64_t track;    /* of the slices that are being written */
-    bool *is_interned; /* by label */
-    GString **bundles; /* by CPU */
+    EventReaders *readers;
 } Writer;
+
+static inline Writer writer_of_part(const Writer *whole, Sink *part)
+{
+    return (Writer){whole->trace, part, part->out, whole->shift, whole->readers};
+}
 
 /* Ids have 32 bits. */
 static inline uint64_t narrow_id(int64_t id, uint32_t row)
@@ -41,7 +43,7 @@ static inline void end_packet(Writer *writer, size_t inner, size_t packet)
 {
     proto_end_message(writer->out, inner);
     proto_end_message(writer->out, packet);
-    sink_pause(&writer->sink);
+    sink_pause(writer->sink);
 }
 
 static inline void put_string(const Writer *writer, uint32_t number, uint32_t string)

@@ -305,7 +305,7 @@ static void put_packed(Out out, Text plain)
 {
     g_autoptr(GString) packed = g_string_set_size(g_string_new(NULL), 2 * text_length(plain) + 256);
     if (out.style.codec == CODEC_ZSTD) {
-        codec_pack(plain, packed);
+        codec_pack(plain, g_string_truncate(packed, 0));
     } else {
         g_autofree struct isal_zstream *stream = g_new(struct isal_zstream, 1);
         isal_deflate_stateless_init(stream);
