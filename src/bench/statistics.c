@@ -153,9 +153,19 @@ static double *sorted_logs(const double *values, size_t *count, double sign)
     return sorted_copy(logs, count);
 }
 
+static bool has_zero(const double *values, size_t count)
+{
+    while (count && values[count - 1] != 0)
+        count--;
+    return count;
+}
+
 Comparison compare_apart(const double *first, size_t first_count, const double *later, size_t later_count,
                          double error_rate)
 {
+    /* It has no logarithm, and the other runs alone would mislead. */
+    if (has_zero(first, first_count) || has_zero(later, later_count))
+        return judged(NAN, NAN, NAN);
     g_autofree double *one = sorted_logs(first, &first_count, -1),
                       *other = sorted_logs(later, &later_count, 1);
     double m = (double)first_count, n = (double)later_count;

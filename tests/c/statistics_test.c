@@ -92,6 +92,18 @@ static void an_interval_has_its_worked_out_ends(void **state)
     assert_int_equal(compare_apart(later, 3, first, 3, 0.05).verdict, VERDICT_LOWER);
 }
 
+static void runs_that_gave_zero_are_not_passed_over(void **state)
+{
+    double sometimes[24], always[24];
+    for (int i = 0; i < 24; i++) {
+        sometimes[i] = i % 2 ? 4000 : 0;
+        always[i] = 4000;
+    }
+    assert_true(isnan(compare_paired(sometimes, always, 24, 0.05).ratio));
+    assert_true(isnan(compare_apart(sometimes, 24, always, 24, 0.05).ratio));
+    assert_true(isnan(compare_apart(always, 24, sometimes, 24, 0.05).ratio));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +111,7 @@ int main(void)
         cmocka_unit_test(five_percent_is_found_under_two_of_noise),
         cmocka_unit_test(a_summary_has_its_worked_out_values),
         cmocka_unit_test(an_interval_has_its_worked_out_ends),
+        cmocka_unit_test(runs_that_gave_zero_are_not_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
