@@ -95,10 +95,8 @@ static bool run(Invocation *invocation, GError **error)
 {
     if (g_strv_length(invocation->arguments) != 2)
         return fail_usage(error, "give two traces, or two results of `weft bench --format json`");
-    bool are_benchmarks = is_saved_benchmark(invocation->arguments[0]);
-    if (are_benchmarks != is_saved_benchmark(invocation->arguments[1]))
-        return fail(error, "%s is the result of a benchmark, and %s is not",
-                    invocation->arguments[!are_benchmarks], invocation->arguments[are_benchmarks]);
+    bool are_benchmarks =
+        is_saved_benchmark(invocation->arguments[0]) || is_saved_benchmark(invocation->arguments[1]);
     return are_benchmarks ? diff_benchmarks(invocation, error) : diff_two_traces(invocation, error);
 }
 

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { needsPerfEvents, test, type Folder } from "./recording";
 
@@ -166,4 +166,48 @@ test("--record has a slice for each extra run", ({ folder }) => {
     { name: "sleep 0.03", count: 3 },
     { name: "true", count: 3 },
   ]);
+});
+
+test("diff reads an edited result rightly, or says what is wrong with it", ({ folder }) => {
+  const times = Array.from({ length: 12 }, (_, i) => 100 + (i % 3));
+  const result = (wall: object, cycles: object = {}) =>
+    JSON.stringify({
+      tests: {
+        "./a": {
+          measurements: {
+            [WALL]: { raw: times, unit: "us", ...wall },
+            "PMU Counter/CPU cycles": { raw: times.map((time) => time * 2000), unit: "cycles", ...cycles },
+          },
+        },
+        b: { measurements: { [WALL]: { raw: times, unit: "s" } } },
+      },
+    });
+  const diff = (text: string, after = "after.json") => {
+    writeFileSync(`${folder.path}/after.json`, text);
+    return folder.shell(`./weft diff before.json ${after} --format csv`);
+  };
+  writeFileSync(`${folder.path}/before.json`, result({}));
+  const { stdout } = diff(result({}));
+  expect(stdout).toMatch(/\n.\/a \(after\),PMU Counter\/CPU cycles,cycles,12,202000,.*,same\n/);
+  for (const text of [
+    result({ unit: " US " }),
+    result({ unit: "µs", raw: times.map(String) }),
+    result({}, { unit: "K cycles", raw: times.map((time) => time * 2) }),
+    result({}).replace("./a", ".\\/a"),
+  ])
+    expect(diff(text), text).toMatchObject({ status: 0, stdout, stderr: "" });
+  expect(diff(result({}), "<(gzip <after.json)")).toMatchObject({ status: 0, stdout });
+
+  for (const [text, status, message] of [
+    [result({ unit: "sec" }), 1, 'after.json: the wall clock time of `./a`: its unit is "sec"'],
+    [result({ raw: [1, "1,5"] }), 1, 'raw[1] is "1,5"'],
+    [result({ raw: [1, 2, -3] }), 1, 'raw[2] is "-3"'],
+    [result({ raw: [null] }), 1, "has no wall clock times of `./a`"],
+    [result({}).replace("]", ",]"), 1, "after.json is not valid JSON"],
+    [result({}).slice(0, -9), 1, "cut short"],
+    ["", 1, "it is empty"],
+    [result({}, { unit: "ticks" }), 0, 'CPU cycles was not compared: its unit is "ticks", and was "cycles"'],
+    [result({}, { raw: [["1", "2"]] }), 0, "CPU cycles was left out: raw[0][0]"],
+  ] as const)
+    expect(diff(text), text).toMatchObject({ status, stderr: expect.stringContaining(message) });
 });
