@@ -26,7 +26,7 @@ typedef struct {
     size_t size;
     uint64_t taken;
     GString *wrapped; /* the record that lies across the end */
-    bool was_full;
+    bool was_full;    /* at some time, so the kernel may have a loss to tell */
 } Ring;
 
 struct Rings {
@@ -161,8 +161,6 @@ static bool queue_ring(Rings *rings, uint32_t number, uint64_t limit, size_t *co
 {
     Ring *ring = &rings->all[number];
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    if (head != ring->taken)
-        ring->was_full = head - ring->taken + UINT16_MAX >= ring->size;
     while (ring->taken < head) {
         Text record = record_at(ring, ring->taken % ring->size);
         bool is_sample = load_unsigned(record.start, 4, false) == PERF_RECORD_SAMPLE;
@@ -177,6 +175,14 @@ static bool queue_ring(Rings *rings, uint32_t number, uint64_t limit, size_t *co
         ring->taken += text_length(record);
     }
     return true;
+}
+
+/* The kernel's room ends at the tail, so a ring is fullest just before that moves. */
+static void release_taken(Ring *ring)
+{
+    uint64_t tail = __atomic_exchange_n(&ring->control->data_tail, ring->taken, __ATOMIC_SEQ_CST);
+    ring->was_full |=
+        __atomic_load_n(&ring->control->data_head, __ATOMIC_SEQ_CST) - tail + UINT16_MAX > ring->size;
 }
 
 bool rings_drain(Rings *rings, int64_t limit, RecordHandler handle, void *context, GError **error)
@@ -194,8 +200,8 @@ bool rings_drain(Rings *rings, int64_t limit, RecordHandler handle, void *contex
             handle(context, set, record_at(&rings->all[place >> 32], (uint32_t)place));
     }
     for (Ring *ring = rings->all; ring < rings->all + (ptrdiff_t)RING_SETS * rings->cpu_count; ring++)
-        if (ring->control)
-            __atomic_store_n(&ring->control->data_tail, ring->taken, __ATOMIC_RELEASE);
+        if (ring->control && ring->control->data_tail != ring->taken)
+            release_taken(ring);
     return true;
 }
 
