@@ -182,6 +182,14 @@ static void a_cut_file_keeps_its_whole_packets(void **state)
     assert_query(trace, "select name from slice;" PROBLEMS, "a\nb\ncut_short|1\n");
 }
 
+static void a_field_number_beyond_32_bits_is_in_no_schema(void **state)
+{
+    /* Field 2^32, with the value 1, in a sched_blocked_reason and in a cpu_idle. */
+#define WIDE_FIELD "\"\x80\x80\x80\x80\x80\x01\x01\""
+    assert_packets("1{10:1 1{1:0 2{1:5 2:9 18:" WIDE_FIELD "} 2{1:6 2:9 13:" WIDE_FIELD "}}}",
+                   "select name from ftrace_event", "sched_blocked_reason\ncpu_idle\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +209,7 @@ int main(void)
         cmocka_unit_test(samples_have_their_interned_stacks),
         cmocka_unit_test(compressed_packets_are_read_wherever_they_come),
         cmocka_unit_test(a_cut_file_keeps_its_whole_packets),
+        cmocka_unit_test(a_field_number_beyond_32_bits_is_in_no_schema),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #define MAX_SCHEMA_FIELDS 8
 
@@ -16,3 +17,9 @@ typedef struct {
 /* NULL if it is not known. */
 const FtraceSchema *ftrace_schema(uint32_t number);
 const FtraceSchema *ftrace_schema_named(const char *name);
+
+/* `schema` may be NULL. */
+static inline char ftrace_field_kind(const FtraceSchema *schema, uint32_t number)
+{
+    return schema && number && number <= strlen(schema->kinds) ? schema->kinds[number - 1] : '-';
+}

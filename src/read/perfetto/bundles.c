@@ -35,7 +35,7 @@ static void put_with_symbols(const Reader *reader, const Sequence *sequence, GSt
 {
     size_t whole = begin_copy(out, message), payload = proto_begin_message(out, event->payload.number);
     FOR_EACH_FIELD(field, event->payload.bytes) {
-        bool is_function = field.number <= strlen(schema->kinds) && schema->kinds[field.number - 1] == 'f';
+        bool is_function = ftrace_field_kind(schema, field.number) == 'f';
         Text symbol = is_function ? interned_text(&reader->interned, sequence->context,
                                                   INTERNED_KERNEL_SYMBOL, field.value)
                                   : TEXT("");

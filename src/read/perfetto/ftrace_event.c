@@ -48,14 +48,13 @@ static void add_generic_field(Text message, Fields *fields)
 void ftrace_event_fields(const ProtoField *payload, unsigned version, Fields *fields)
 {
     const FtraceSchema *schema = ftrace_schema(payload->number);
-    size_t known = schema ? strlen(schema->kinds) : 0;
     FOR_EACH_FIELD(field, payload->bytes) {
         if (payload->number == FTRACE_GENERIC) {
             if (field.number == GENERIC_FIELD)
                 add_generic_field(field.bytes, fields);
             continue;
         }
-        char kind = schema && field.number <= known ? schema->kinds[field.number - 1] : '-', numbered[24];
+        char kind = ftrace_field_kind(schema, field.number), numbered[24];
         Text name =
             kind != '-'
                 ? text_of(schema->fields[field.number - 1])
