@@ -4,12 +4,28 @@
 #include "record/sensors/sensors.h"
 #include "support/support.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PID 7
+
+/* No folder can hold a file that opens and then refuses to be read, as a driver's may. So here one that
+ * starts with a ! does, with this errno. */
+static int refusal;
+
+ssize_t read(int fd, void *buffer,
+             size_t size) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+{
+    ssize_t got = syscall(SYS_read, fd, buffer, size);
+    if (!refusal || got <= 0 || *(const char *)buffer != '!')
+        return got;
+    errno = refusal;
+    return -1;
+}
 
 typedef struct {
     char *root;
@@ -215,6 +231,35 @@ static void a_group_is_scaled_by_its_time_on_the_counters(void **state)
     assert_true(reading_amount(&starved, &starved, 0, &unwatched) == 0);
 }
 
+static void a_gpu_that_is_suspended_at_first_is_read_once_it_wakes(void **state)
+{
+    /* amdgpu gives the first two while suspended. The last is of a sensor that the card lacks. */
+    static const int refusals[] = {EPERM, EBUSY, EOPNOTSUPP};
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
+        g_auto(Machine) machine = machine_new();
+        refusal = refusals[i];
+        put_file(&machine, "sys/class/drm/card0/device/gpu_busy_percent", "!");
+        assert_string_equal(next_reading(&machine), "");
+        put_file(&machine, "sys/class/drm/card0/device/gpu_busy_percent", "40\n");
+        assert_string_equal(next_reading(&machine),
+                            refusal == EOPNOTSUPP ? "" : "card0|utilization_gpu|40 %\n");
+    }
+    refusal = 0;
+}
+
+/* amdgpu lists only the engines that a client has used, and its memory under two keys. */
+static void an_engine_counts_from_its_first_use(void **state)
+{
+    g_auto(Machine) machine = machine_new();
+#define AMDGPU "drm-driver:\tamdgpu\ndrm-client-id:\t9\ndrm-resident-gtt:\t2 KiB\ndrm-memory-gtt: \t2 KiB\n"
+    put_client(&machine, 3, AMDGPU "drm-engine-gfx:\t7000000000 ns\n");
+    next_reading(&machine);
+    put_client(&machine, 3, AMDGPU "drm-engine-gfx:\t7100000000 ns\ndrm-engine-compute:\t200000000 ns\n");
+    assert_string_equal(next_reading(&machine),
+                        "amdgpu|gtt_resident|2048 B\namdgpu|gfx_busy|100 ms\namdgpu|gfx_load|20 %\n"
+                        "amdgpu|compute_busy|200 ms\namdgpu|compute_load|40 %\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -225,6 +270,8 @@ int main(void)
         cmocka_unit_test(load_comes_from_cycles_where_there_is_no_time),
         cmocka_unit_test(a_run_has_its_energy_and_its_time_on_a_mali),
         cmocka_unit_test(a_group_is_scaled_by_its_time_on_the_counters),
+        cmocka_unit_test(a_gpu_that_is_suspended_at_first_is_read_once_it_wakes),
+        cmocka_unit_test(an_engine_counts_from_its_first_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

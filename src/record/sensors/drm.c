@@ -101,6 +101,10 @@ static void add_client(Sensors *sensors, Text info, GHashTable *seen, GArray *fi
     char *client = g_strdup_printf("%s %.*s", device, TEXT_ARGS(value_of(info, TEXT("drm-client-id"))));
     if (!g_hash_table_add(seen, client))
         return;
+    /* amdgpu lists an engine only from its first use, so all that is new of a known client counts. */
+    double *last_read = kept_total(sensors, client);
+    bool starts_at_zero = sensors->are_new || !isnan(*last_read);
+    *last_read = (double)sensors->now;
     while (!text_is_empty(driver) && !text_is_empty(info)) {
         Text line = text_take_until(&info, '\n'), key = text_take_until(&line, ':'), part = key;
         size_t i = 0;
@@ -112,7 +116,7 @@ static void add_client(Sensors *sensors, Text info, GHashTable *seen, GArray *fi
         g_autofree char *plain = plain_name(part);
         double *figure = figure_of(figures, device, keys[i].key, sensors_text(sensors, "%s", plain), true);
         value = keys[i].grows
-                    ? client_growth(sensors, client, key, value, sensors->are_new && !keys[i].is_shared)
+                    ? client_growth(sensors, client, key, value, starts_at_zero && !keys[i].is_shared)
                     : value;
         *figure = keys[i].is_shared ? MAX(*figure, value) : *figure + value;
     }
