@@ -97,7 +97,7 @@ test("OpenCL's times are those of the program's own events, and a leak is report
   }
   expect(
     ["Num buffers", "Max memory allocated", "Memory leaked"].map((name) => found[`OpenCLMemoryUsage/${name}`].raw[0]),
-  ).toEqual([2, 17384, 1000]);
+  ).toEqual([5, 31500, 1000]);
   expect(stderr).toContain("leaks 1 OpenCL buffer of 1000 bytes");
 
   folder.succeed("./weft record ./kernels");

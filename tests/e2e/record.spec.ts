@@ -245,4 +245,10 @@ test("an NVIDIA GPU is read through its library", ({ folder }) => {
     expect.objectContaining({ gpu: "GPU 0", frequency_hz: 1410e6, utilisation_percent: 75 }),
   );
   expect(folder.json("report power")).toContainEqual(expect.objectContaining({ device: "GPU 0", mean_power: 250 }));
+  const levels = `select distinct name, value from counter join track t on t.id = track_id
+    where name in ('memory_used', 'power_draw', 'temperature_gpu') order by name`;
+  const values = () => folder.json(`sql "${levels}"`).map((row: { value: number }) => row.value);
+  expect(values()).toEqual([3e6, 250, 61]);
+  folder.succeed("OLD_DRIVER=1 LD_LIBRARY_PATH=. ./weft record sleep 0.4");
+  expect(values()).toEqual([3.5e6, 90, 61]);
 });

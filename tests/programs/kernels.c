@@ -1,5 +1,6 @@
 /* Launches an OpenCL kernel three times, and leaks the smaller of two buffers. With a file's name, it
- * profiles the launches itself, and writes there the four times of each. */
+ * profiles the launches itself, and writes there the four times of each. It also frees shared memory, in each
+ * of the three ways. */
 #define CL_TARGET_OPENCL_VERSION 300
 
 #include <CL/cl.h>
@@ -7,6 +8,24 @@
 #include <weft/mark.h>
 
 #define ITEMS 4096
+
+static void free_by_hand(cl_command_queue queue, cl_uint count, void **pointers, void *context)
+{
+    /* The memory stays in use until here, so this is the peak. */
+    clSVMFree(context, clSVMAlloc(context, CL_MEM_READ_WRITE, 30000, 0));
+    clSVMFree(context, *pointers);
+}
+
+static int use_shared_memory(cl_context context, cl_command_queue queue)
+{
+    void *queued = clSVMAlloc(context, CL_MEM_READ_WRITE, 200, 0);
+    if (clEnqueueSVMFree(queue, 1, &queued, NULL, NULL, 0, NULL, NULL))
+        return 1;
+    void *by_hand = clSVMAlloc(context, CL_MEM_READ_WRITE, 500, 0);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    return clEnqueueSVMFree(queue, 1, &by_hand, free_by_hand, context, 1, &gate, NULL) ||
+           clSetUserEventStatus(gate, CL_COMPLETE) || clFinish(queue);
+}
 
 int main(int argc, char **argv)
 {
@@ -44,5 +63,5 @@ int main(int argc, char **argv)
     }
     clRetainMemObject(data);
     clReleaseMemObject(data);
-    return clReleaseMemObject(data) || (times && fclose(times));
+    return clReleaseMemObject(data) || use_shared_memory(context, queue) || (times && fclose(times));
 }
