@@ -15,6 +15,10 @@ int catch_signals(sigset_t *usual, GError **error)
     sigemptyset(&set);
     for (size_t i = 0; i < G_N_ELEMENTS(caught); i++)
         sigaddset(&set, caught[i]);
+    /* A blocked signal is queued even if it is ignored, as nohup has this one. */
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+        sigdelset(&set, SIGHUP);
     /* If it is ignored, a child's status is thrown away. */
     signal(SIGCHLD, SIG_DFL);
     pthread_sigmask(SIG_BLOCK, &set, usual);

@@ -13,6 +13,6 @@ typedef struct {
 } Outcome;
 
 /* `announce` gets a line for the user once the recording has begun, or is NULL. `streams` are as for
- * child_start. SIGINT, SIGTERM and SIGHUP end it, and stay blocked. */
+ * child_start. SIGINT, SIGTERM and, unless it is ignored, SIGHUP end it, and stay blocked. */
 bool record_to_journal(const Request *request, const char *journal_path, void (*announce)(const char *line),
                        const int *streams, Outcome *outcome, GError **error);

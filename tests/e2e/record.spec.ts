@@ -185,6 +185,14 @@ test("Ctrl-C leaves a whole file", async ({ folder }) => {
   expect(folder.json("info").warnings).toEqual([]);
 });
 
+test("under nohup, a hangup ends neither a recording nor a benchmark", ({ folder }) => {
+  const script = "kill -HUP $WEFT; sleep 0.3";
+  const underNohup = (args: string) => `export WEFT=$$; exec nohup ./weft ${args}`;
+  folder.succeed(underNohup(`record sh -c '${script}; sleep 2'`));
+  expect(seconds(folder.json("info"))).toBeGreaterThan(2.3);
+  expect(folder.succeed(underNohup(`bench -n 1 -w 0 --shell sh '${script}'`)).stdout).toContain("(1 run)");
+});
+
 test("after kill -9, a bare weft finds the journal, which holds all but the last second", async ({ folder }) => {
   needsPerfEvents(folder);
   folder.succeed("./weft record true");
