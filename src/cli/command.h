@@ -39,6 +39,16 @@ bool parse_length(const char *text, const char *option, int64_t *length, GError 
 /* Takes the first argument, or fails naming what is missing. */
 const char *take_argument(Invocation *invocation, const char *what, GError **error);
 
+/* With `may_break`, further lines are indented; otherwise a line end is escaped. */
+void say_lines(const char *message, bool may_break);
+
+/* A line on stderr, safe for a terminal. */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+bool print(const GString *text, GError **error);
+
+/* files.c */
+
 /* Opens the traces that the remaining arguments name, as one, or with none the folder's last recording;
  * applies the selection, and prints the warnings of both. Nothing is freed: the process is about to end. */
 typedef struct {
@@ -50,6 +60,9 @@ typedef struct {
 
 const Input *open_input(const Invocation *invocation, GError **error);
 
+/* One of several traces that are compared. */
+bool open_alone(const Invocation *invocation, char *path, Input *input, GError **error);
+
 /* `path` is NULL where the messages name their files. */
 void warn_of_problems(const Trace *trace, const char *path);
 
@@ -58,14 +71,6 @@ void say_which_event(const Input *input);
 
 /* Whether any option narrows the trace. */
 bool has_selection(const Invocation *invocation);
-
-/* With `may_break`, further lines are indented; otherwise a line end is escaped. */
-void say_lines(const char *message, bool may_break);
-
-/* A line on stderr, safe for a terminal. */
-void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-bool print(const GString *text, GError **error);
 
 /* Calls `write` with a new file that then takes the place of `path`, or is dropped if it fails. It refuses to
  * replace the input, unless `may_replace_input`. */
@@ -76,6 +81,3 @@ bool write_file(const char *path, const Input *input, bool may_replace_input,
 /* For an SVG file; "-" is standard output. */
 bool check_picture_path(const char *path, GError **error);
 bool write_picture(const char *path, const Input *input, const GString *picture, GError **error);
-
-/* One of several traces that are compared. */
-bool open_alone(const Invocation *invocation, char *path, Input *input, GError **error);

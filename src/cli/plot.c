@@ -1,5 +1,4 @@
 #include "analysis/sample_load.h"
-#include "base/file.h"
 #include "cli/command.h"
 #include "write/profile_svg.h"
 #include "write/timeline_svg.h"

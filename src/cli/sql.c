@@ -1,8 +1,7 @@
 #include "cli/sql.h"
 
-#include "record/saving.h"
-
 #include "base/source.h"
+#include "record/saving.h"
 
 #include <unistd.h>
 
@@ -140,7 +139,6 @@ static bool check_query(const char *sql, GError **error)
 
 static bool run(Invocation *invocation, GError **error)
 {
-
     if (has_selection(invocation))
         return fail_usage(error,
                           "a query chooses its own rows: use WHERE, or the arguments of a report_ function");
