@@ -13,7 +13,6 @@ struct Meter {
     Launcher launcher;
     GArray *groups;
     bool has_pmu; /* as the first group */
-
     Marks *marks;
     Sensed *sensed;
     GString *buffer;
@@ -24,31 +23,33 @@ struct Meter {
     uint64_t lost_marks;
 };
 
+/* Makes these events the first group, or turns off the instruments that need them. */
+static void plan_pmu(Meter *meter, const Access *access, const char *events)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GArray) planned = counter_groups_plan(access, (char *[]){(char *)events, NULL}, &cause);
+    meter->has_pmu = planned != NULL;
+    if (planned) {
+        g_autofree CounterGroup *group = g_array_steal(planned, NULL);
+        g_array_prepend_vals(meter->groups, group, 1);
+        return;
+    }
+    for (Instrument each = INSTRUMENT_PMU_CYCLES; each <= INSTRUMENT_PMU_INSTRUCTIONS; each++)
+        set_unavailable(meter->instruments, each,
+                        access->refusal || access->has_hardware ? cause->message
+                                                                : "this machine has no hardware counters");
+}
+
 static bool plan_counters(Meter *meter, char **lists, GError **error)
 {
     Instruments *instruments = meter->instruments;
     bool cycles = is_on(instruments, INSTRUMENT_PMU_CYCLES),
          instructions = is_on(instruments, INSTRUMENT_PMU_INSTRUCTIONS);
     Access access = cycles || instructions || lists ? access_probe_counting(false) : (Access){0};
-    g_autoptr(GError) cause = NULL;
-    char *pmu[] = {(char *)(!instructions ? "cycles"
-                            : cycles      ? "cycles,instructions"
-                                          : "instructions"),
-                   NULL};
-    meter->groups = counter_groups_plan(&access, cycles || instructions ? pmu : pmu + 1, &cause);
-    meter->has_pmu = meter->groups && meter->groups->len;
-
-    for (Instrument each = INSTRUMENT_PMU_CYCLES; cause && each <= INSTRUMENT_PMU_INSTRUCTIONS; each++)
-        set_unavailable(instruments, each,
-                        access.refusal || access.has_hardware ? cause->message
-                                                              : "this machine has no hardware counters");
-    g_autoptr(GArray) others = counter_groups_plan(&access, lists ? lists : pmu + 1, error);
-    if (!others)
+    if (!(meter->groups = counter_groups_plan(&access, lists ? lists : (char *[]){NULL}, error)))
         return false;
-    if (!meter->groups)
-        meter->groups = counter_groups_plan(&access, pmu + 1, NULL);
-    g_array_append_vals(meter->groups, others->data, others->len);
-    g_array_set_clear_func(others, NULL);
+    if (cycles || instructions)
+        plan_pmu(meter, &access, !instructions ? "cycles" : cycles ? "cycles,instructions" : "instructions");
     instruments->of[INSTRUMENT_COUNTERS].scale = lists ? instrument_info[INSTRUMENT_COUNTERS].scales : NULL;
     for (guint i = 0; i < meter->groups->len; i++)
         for (unsigned member = 0; member < MAX_GROUP_SIZE; member++)

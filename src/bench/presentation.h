@@ -10,9 +10,6 @@ void write_bench_csv(const Benchmark *benchmark, GString *out);
 /* The shape of Arm's Compute Library, with statistics beside it. */
 void write_bench_json(const Benchmark *benchmark, const char *version, GString *out);
 
-/* One sentence on a test's wall time and its baseline's, without a line end. */
-void append_verdict(GString *out, const Benchmark *benchmark, const Test *test);
-
 /* `series` is NULL for wall time. */
 const char *verdict_name(Verdict verdict, const Series *series);
 

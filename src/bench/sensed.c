@@ -56,7 +56,7 @@ static void take_value(void *context, int32_t owner, const Value *value)
         total_of(sensed, value->device, name, TOTAL_BUSY)->sum += value->value * 1e6;
     } else if (value->type == TRACK_COUNT && text_drop_suffix(&name, TEXT("_cycles"))) {
         total_of(sensed, value->device, name, TOTAL_CYCLES)->sum += value->value;
-    } else if (text_equals(name, TEXT("utilization_gpu"))) {
+    } else if (text_equals(name, TEXT(GPU_UTILISATION))) {
         add_level(sensed, total_of(sensed, value->device, TEXT("whole device"), TOTAL_BUSY),
                   value->value * 1e7, false);
     }
@@ -91,10 +91,15 @@ static void check_gpus(const Sensed *sensed, const char *root, Instruments *inst
         set_unavailable(instruments, INSTRUMENT_GPU, "this machine has no GPU");
 }
 
+static bool needs_sensors(const Instruments *instruments)
+{
+    return is_on(instruments, INSTRUMENT_MALI) || is_on(instruments, INSTRUMENT_GPU) ||
+           is_on(instruments, INSTRUMENT_ENERGY);
+}
+
 Sensed *sensed_new(const char *root, Instruments *instruments)
 {
-    if (!is_on(instruments, INSTRUMENT_MALI) && !is_on(instruments, INSTRUMENT_GPU) &&
-        !is_on(instruments, INSTRUMENT_ENERGY))
+    if (!needs_sensors(instruments))
         return NULL;
     Sensed *sensed = g_new0(Sensed, 1);
     g_autoptr(GHashTable) none = g_hash_table_new(NULL, NULL);
@@ -106,8 +111,7 @@ Sensed *sensed_new(const char *root, Instruments *instruments)
     if (!has_kind(sensed, TOTAL_ENERGY))
         set_unavailable(instruments, INSTRUMENT_ENERGY,
                         "no sensor of energy or power can be read; those of powercap take root");
-    if (!is_on(instruments, INSTRUMENT_MALI) && !is_on(instruments, INSTRUMENT_GPU) &&
-        !is_on(instruments, INSTRUMENT_ENERGY))
+    if (!needs_sensors(instruments))
         g_clear_pointer(&sensed, sensed_free);
     return sensed;
 }

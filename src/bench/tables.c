@@ -85,7 +85,7 @@ static void add_rows(Result *result, const Benchmark *benchmark, const Test *tes
     }
 }
 
-void append_verdict(GString *out, const Benchmark *benchmark, const Test *test)
+static void append_verdict(GString *out, const Benchmark *benchmark, const Test *test)
 {
     Comparison change = test_compare(benchmark, test, NULL);
     g_string_append_printf(out, "%s: `%s` takes %.3f times as long as `%s`",

@@ -17,11 +17,10 @@
  * starts with a ! does, with this errno. */
 static int refusal;
 
-ssize_t read(int fd, void *buffer,
-             size_t size) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+ssize_t read(int fd, void *buf, size_t nbytes)
 {
-    ssize_t got = syscall(SYS_read, fd, buffer, size);
-    if (!refusal || got <= 0 || *(const char *)buffer != '!')
+    ssize_t got = syscall(SYS_read, fd, buf, nbytes);
+    if (!refusal || got <= 0 || *(const char *)buf != '!')
         return got;
     errno = refusal;
     return -1;

@@ -8,7 +8,6 @@ enum { TRACE_PACKET = 1 };
 enum {
     PACKET_FTRACE = 1,
     PACKET_PROCESS_TREE = 2,
-    PACKET_UID = 3,
     PACKET_CLOCK_SNAPSHOT = 6,
     PACKET_TIME = 8,
     PACKET_SEQUENCE = 10,
@@ -29,8 +28,6 @@ enum {
     PACKET_DEFAULTS = 59,
     PACKET_TRACK = 60,
     PACKET_PERF_SAMPLE = 66,
-    PACKET_PID = 79,
-    PACKET_IS_FIRST = 87,
     PACKET_MACHINE = 98,
     PACKET_GPU_FREQUENCY = 129,
     PACKET_ZSTD = 133,
@@ -119,7 +116,7 @@ enum { TREE_PROCESS = 1, TREE_THREAD };
 enum { TREE_PID = 1, TREE_PARENT, TREE_COMMAND };
 enum { TREE_TID = 1, TREE_THREAD_NAME, TREE_TGID };
 
-enum { SYSTEM_UNAME = 1, SYSTEM_CPUS = 8 };
+enum { SYSTEM_UNAME = 1 };
 enum { UNAME_SYSTEM = 1, UNAME_RELEASE = 3, UNAME_MACHINE };
 
 /* Each entry has its id in field 1 and, if it is text, that in field 2. */
@@ -181,7 +178,6 @@ enum {
     FTRACE_GENERIC = 327,
     FTRACE_FIRST_DESCRIBED = 65536,
     FTRACE_ZERO = 331,
-    FTRACE_GPU_FREQUENCY = 332,
     FTRACE_DPU_MARKER = 348
 };
 enum {

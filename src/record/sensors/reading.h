@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define GPU_UTILISATION "utilization_gpu"
-
 typedef struct Nvidia Nvidia;
 
 struct Sensors {

@@ -4,6 +4,8 @@
 
 #include "record/records.h"
 
+#define GPU_UTILISATION "utilization_gpu"
+
 /* `owner` is a CPU or pid, as the value's scope says. */
 typedef void (*SensorSink)(void *context, int32_t owner, const Value *value);
 
