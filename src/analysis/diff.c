@@ -1,7 +1,9 @@
 #include "analysis/diff.h"
 
 #include "analysis/report.h"
+#include "analysis/why/batches.h"
 #include "analysis/why/why.h"
+#include "base/parallel.h"
 #include "model/spans.h"
 
 #include <math.h>
@@ -25,7 +27,7 @@ static const ResultColumn columns[] = {{"kind", UNIT_TEXT},
                                        {0}};
 
 typedef struct {
-    char *name, *note, *unit; /* unit: NULL for a time */
+    const char *name, *note, *unit; /* unit: NULL for a time */
     double amounts[2];
     uint64_t samples[2];
 } Change;
@@ -36,28 +38,25 @@ typedef struct {
     Wording wording[2];
     Result *result;
     /* Of the kind that is being gathered. */
-    GPtrArray *changes;
-    GHashTable *by_name;
+    GArray *changes; /* of Change */
+    Map by_name;     /* by its hash */
+    GStringChunk *texts;
 } Differ;
 
-static void free_change(void *data)
-{
-    Change *change = data;
-    g_free(change->name);
-    g_free(change->note);
-    g_free(change->unit);
-    g_free(change);
-}
-
+/* The result lasts until the next is added. */
 static Change *add(Differ *differ, unsigned side, const char *name, const char *unit, double amount,
                    uint64_t samples)
 {
-    Change *change = g_hash_table_lookup(differ->by_name, name);
-    if (!change) {
-        g_ptr_array_add(differ->changes,
-                        change = g_memdup2(&(Change){g_strdup(name), NULL, g_strdup(unit)}, sizeof *change));
-        g_hash_table_insert(differ->by_name, change->name, change);
+    uint64_t key = text_hash(text_of(name));
+    uint32_t row = map_get(&differ->by_name, key);
+    if (row == NONE) {
+        Change change = {g_string_chunk_insert(differ->texts, name), NULL,
+                         unit ? g_string_chunk_insert_const(differ->texts, unit) : NULL};
+        if (!map_put(&differ->by_name, key, row = differ->changes->len, NULL))
+            g_error("cannot allocate memory");
+        g_array_append_val(differ->changes, change);
     }
+    Change *change = &g_array_index(differ->changes, Change, row);
     change->amounts[side] += amount;
     change->samples[side] += samples;
     return change;
@@ -74,7 +73,7 @@ static double size_of(const Change *change)
 
 static gint compare_sizes(gconstpointer a, gconstpointer b)
 {
-    double first = size_of(*(Change *const *)a), second = size_of(*(Change *const *)b);
+    double first = size_of(a), second = size_of(b);
     return (first < second) - (first > second);
 }
 
@@ -88,20 +87,36 @@ static bool is_noise(const Change *change)
 
 static void forget_changes(Differ *differ)
 {
-    g_hash_table_remove_all(differ->by_name);
-    g_ptr_array_set_size(differ->changes, 0);
+    map_free(&differ->by_name);
+    g_array_set_size(differ->changes, 0);
+    g_string_chunk_clear(differ->texts);
+}
+
+/* Times are whole nanoseconds. */
+static double amount_of(const Change *change, unsigned side)
+{
+    return change->unit ? change->amounts[side] : round(change->amounts[side]);
+}
+
+static void drop_unchanged(GArray *changes)
+{
+    Change *all = (Change *)changes->data;
+    guint kept = 0;
+    for (guint i = 0; i < changes->len; i++)
+        if (amount_of(&all[i], 0) != amount_of(&all[i], 1))
+            all[kept++] = all[i];
+    g_array_set_size(changes, kept);
 }
 
 static void put_changes(Differ *differ, const char *kind, bool keeps_unchanged)
 {
     Result *result = differ->result;
-    g_ptr_array_sort(differ->changes, compare_sizes);
+    if (!keeps_unchanged)
+        drop_unchanged(differ->changes);
+    g_array_sort(differ->changes, compare_sizes);
     for (guint i = 0; i < differ->changes->len; i++) {
-        const Change *change = differ->changes->pdata[i];
-        double before = change->unit ? change->amounts[0] : round(change->amounts[0]),
-               after = change->unit ? change->amounts[1] : round(change->amounts[1]);
-        if (before == after && !keeps_unchanged)
-            continue;
+        const Change *change = &g_array_index(differ->changes, Change, i);
+        double before = amount_of(change, 0), after = amount_of(change, 1);
         Cell *cells = result_add_row(result);
         const double values[] = {before, after, after - before};
         cells[DIFF_KIND] = text_cell(kind);
@@ -143,8 +158,8 @@ static const char *own_program(const Evidence *own, const Trace *other)
 
 static void differ_init(Differ *differ, const Side sides[2])
 {
-    *differ = (Differ){sides, .result = result_new(columns), g_ptr_array_new_with_free_func(free_change),
-                       g_hash_table_new(g_str_hash, g_str_equal)};
+    *differ = (Differ){sides, .result = result_new(columns), g_array_new(false, false, sizeof(Change)),
+                       .texts = g_string_chunk_new(1 << 16)};
     const char *names[2];
     for (unsigned side = 0; side < 2; side++) {
         evidence_gather(&differ->evidence[side], sides[side].trace);
@@ -160,8 +175,9 @@ static void differ_clear(Differ *differ)
     evidence_clear(&differ->evidence[0]);
     evidence_clear(&differ->evidence[1]);
     g_clear_pointer(&differ->result, result_free);
-    g_hash_table_unref(differ->by_name);
-    g_ptr_array_unref(differ->changes);
+    map_free(&differ->by_name);
+    g_array_unref(differ->changes);
+    g_string_chunk_free(differ->texts);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Differ, differ_clear)
@@ -184,37 +200,47 @@ static bool add_causes(Differ *differ, unsigned side, const char *slice, unsigne
             !g_regex_match_simple("^weft-| at (pthread_\\w*join|wait)", cells[WHY_WAITER].text, 0, 0);
         if (change->amounts[side] < change->amounts[!side] || cells[WHY_THREAD].type != CELL_TEXT)
             continue;
-        g_free(change->note);
-        change->note =
+        g_autofree char *note =
             g_strdup_printf("in %s%s%s", cells[WHY_THREAD].text, has_waiter ? ", waited for by " : "",
                             has_waiter ? cells[WHY_WAITER].text : "");
+        change->note = g_string_chunk_insert(differ->texts, note);
     }
     differ->result->note = table->note;
     return true;
+}
+
+typedef struct {
+    Differ *differ;
+    unsigned side, runs;
+} LockWaits;
+
+static void add_lock_waits(void *context, const TimePart *parts, size_t count)
+{
+    const LockWaits *waits = context;
+    g_autoptr(GString) site = g_string_new(NULL);
+    g_autoptr(GRegex) lock = g_regex_new("^\\S*(mutex|Mutex|rwlock|_lock|flock)", G_REGEX_RAW, 0, NULL);
+    for (const TimePart *part = parts; part < parts + count; part++) {
+        if (part->cause.kind != CAUSE_SLEEP || part->cause.stack == NONE)
+            continue;
+        append_site(g_string_truncate(site, 0), waits->differ->sides[waits->side].trace, part->cause.stack);
+        if (g_regex_match(lock, site->str, 0, NULL))
+            add(waits->differ, waits->side, site->str, NULL, (double)part->duration / waits->runs, 0);
+    }
 }
 
 /* Threads that queue for a lock are seldom on the critical path, but they tell that its first cause is under
  * one. */
 static void note_lock(Differ *differ, size_t row, unsigned runs)
 {
-    g_autoptr(GString) site = g_string_new(NULL);
     for (unsigned side = 0;
          side < 2 && row < differ->result->row_count && differ->evidence[side].waits != NONE; side++) {
-        const Evidence *evidence = &differ->evidence[side];
-        g_autoptr(GArray) stretches = selected_stretches(evidence->trace, differ->sides[side].selection);
-        g_autoptr(GArray) parts =
-            split_time(evidence, (const Stretch *)stretches->data, stretches->len, false, NULL);
-        for (const TimePart *part = (const TimePart *)parts->data;
-             part < (const TimePart *)parts->data + parts->len; part++) {
-            if (part->cause.kind != CAUSE_SLEEP || part->cause.stack == NONE)
-                continue;
-            append_site(g_string_truncate(site, 0), evidence->trace, part->cause.stack);
-            if (g_regex_match_simple("^\\S*(mutex|Mutex|rwlock|_lock|flock)", site->str, 0, 0))
-                add(differ, side, site->str, NULL, (double)part->duration / runs, 0);
-        }
+        g_autoptr(GArray) stretches =
+            selected_stretches(differ->sides[side].trace, differ->sides[side].selection);
+        split_in_batches(&differ->evidence[side], stretches, add_lock_waits, &(LockWaits){differ, side, runs},
+                         NULL);
     }
-    g_ptr_array_sort(differ->changes, compare_sizes);
-    const Change *lock = differ->changes->len ? differ->changes->pdata[0] : NULL;
+    g_array_sort(differ->changes, compare_sizes);
+    const Change *lock = differ->changes->len ? &g_array_index(differ->changes, Change, 0) : NULL;
     Cell *cells = lock ? result_row(differ->result, row) : NULL;
     if (lock && !cells[DIFF_IS_NOISE].integer &&
         !(cells[DIFF_NOTE].length && strstr(cells[DIFF_NOTE].text, lock->name)) &&
@@ -284,6 +310,11 @@ static void put_stacks(Differ *differ, const NamedTree *tree, bool is_whole)
     put_changes(differ, is_whole ? "stack" : "function", false);
 }
 
+static bool is_placed_wait(const Cause *cause)
+{
+    return cause->kind != CAUSE_SAMPLED && (cause->stack != NONE || cause->state == WHY_RUNNABLE);
+}
+
 /* Beside samples, only the waits that have a stack; without, slices or else all time. */
 static bool add_other_time(Differ *differ, unsigned side, bool has_samples, NamedTree *tree, GError **error)
 {
@@ -295,17 +326,24 @@ static bool add_other_time(Differ *differ, unsigned side, bool has_samples, Name
         named_tree_add_tree(tree, &differ->wording[side], &slices, true, 1, side);
         return ok;
     }
+    if (!tree->is_time || (has_samples && evidence->waits == NONE))
+        return true;
     g_autoptr(GArray) stretches = selected_stretches(own->trace, own->selection);
-    g_autoptr(GArray) parts = split_time(
-        evidence, (const Stretch *)stretches->data,
-        tree->is_time && (!has_samples || evidence->waits != NONE) ? stretches->len : 0, false, NULL);
-    for (guint i = 0; i < parts->len; i++) {
-        const TimePart *part = &g_array_index(parts, TimePart, i);
-        if (!has_samples || (part->cause.kind != CAUSE_SAMPLED &&
-                             (part->cause.stack != NONE || part->cause.state == WHY_RUNNABLE)))
-            named_tree_add_part(tree, &differ->wording[side], part, !has_samples, side);
-    }
-    return true;
+    PartAdder adder = {tree, &differ->wording[side], has_samples ? is_placed_wait : NULL, !has_samples, side};
+    return split_in_batches(evidence, stretches, named_tree_add_parts, &adder, error);
+}
+
+typedef struct {
+    const Report *report;
+    const Side *sides;
+    Result *rows[2];
+} Reports;
+
+static bool run_report(void *context, size_t side, unsigned worker, GError **error)
+{
+    Reports *both = context;
+    return (both->rows[side] = report_run(both->report, both->sides[side].trace, both->sides[side].selection,
+                                          error)) != NULL;
 }
 
 /* A report's rows by their name and `place` column, if there is one. `unit` is a column too, or NULL for a
@@ -314,29 +352,33 @@ static bool put_report(Differ *differ, const char *kind, const Report *report, c
                        GError **error)
 {
     enum { NAME, PLACE, VALUE, UNIT };
+    Reports both = {report, differ->sides};
+    g_autoptr(GString) name = g_string_new(NULL);
+    bool ok = parallel_for(differ->sides->trace->jobs, 2, run_report, &both, error);
+    int places[4];
+    for (int i = 0; i < 4; i++)
+        places[i] = names[i] ? columns_find(report->columns, names[i]) : -1;
     for (unsigned side = 0; side < 2; side++) {
-        g_autoptr(Result) rows =
-            report_run(report, differ->sides[side].trace, differ->sides[side].selection, error);
-        if (!rows)
-            return false;
-        for (size_t row = 0; row < rows->row_count; row++) {
+        g_autoptr(Result) rows = both.rows[side];
+        for (size_t row = 0; ok && row < rows->row_count; row++) {
             const Cell *cells = result_row(rows, row);
-            const char *texts[4] = {0};
+            const char *texts[4];
             for (int i = 0; i < 4; i++)
-                texts[i] = names[i] && cells[result_column(rows, names[i])].type == CELL_TEXT
-                               ? cells[result_column(rows, names[i])].text
-                               : "";
+                texts[i] = places[i] >= 0 && cells[places[i]].type == CELL_TEXT ? cells[places[i]].text : "";
+            __builtin_prefetch(result_row(rows, MIN(row + 8, rows->row_count - 1))[places[NAME]].text);
             const char *place = g_strcmp0(texts[PLACE], differ->wording[side].name) == 0
                                     ? differ->wording[side].alias
                                     : texts[PLACE];
-            g_autofree char *name = g_strconcat(texts[NAME], *place ? " of " : "", place, NULL);
-            double value = cell_number(&cells[result_column(rows, names[VALUE])]);
+            if (*place)
+                g_string_printf(name, "%s of %s", texts[NAME], place);
+            double value = cell_number(&cells[places[VALUE]]);
             if (!isnan(value))
-                add(differ, side, name, names[UNIT] ? texts[UNIT] : NULL, value, 0);
+                add(differ, side, *place ? name->str : texts[NAME], names[UNIT] ? texts[UNIT] : NULL, value,
+                    0);
         }
     }
     put_changes(differ, kind, false);
-    return true;
+    return ok;
 }
 
 static void put_scheduling(Differ *differ)
@@ -353,8 +395,10 @@ static void put_scheduling(Differ *differ)
     }
 }
 
-Result *diff_traces(const Side sides[2], NamedTree *tree, GError **error)
+Result *diff_traces(const Side sides[2], NamedTree *picture, GError **error)
 {
+    g_auto(NamedTree) stacks = {0};
+    NamedTree *tree = picture ? picture : &stacks;
     g_auto(Differ) differ;
     differ_init(&differ, sides);
     named_tree_init(tree);
@@ -376,8 +420,9 @@ Result *diff_traces(const Side sides[2], NamedTree *tree, GError **error)
         return NULL;
     put_stacks(&differ, tree, false);
     put_stacks(&differ, tree, true);
-    bool ok = add_other_time(&differ, 0, has_samples, tree, error) &&
-              add_other_time(&differ, 1, has_samples, tree, error) && named_tree_finish(tree, error) &&
+    bool ok = (!picture || (add_other_time(&differ, 0, has_samples, tree, error) &&
+                            add_other_time(&differ, 1, has_samples, tree, error))) &&
+              named_tree_finish(tree, error) &&
               put_report(&differ, "slice", &slices_report, (const char *[]){"name", NULL, "total_ns", NULL},
                          error) &&
               put_report(&differ, "counter", &counters_report,

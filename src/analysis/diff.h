@@ -24,8 +24,8 @@ enum {
 };
 
 /* A row for the wall time, and for each other thing that has changed: kind by kind, the largest change first.
- * `tree` gets the stacks of both. */
-Result *diff_traces(const Side sides[2], NamedTree *tree, GError **error);
+ * `picture` gets the stacks and waits of both, unless it is NULL. */
+Result *diff_traces(const Side sides[2], NamedTree *picture, GError **error);
 
 /* Only the causes on the critical paths of the slices called `slice`, for one of the `runs` that each trace
  * has. */

@@ -126,8 +126,7 @@ static bool fill_calls(const Trace *trace, const Selection *selection, uint32_t 
                            text_cell(function_name(trace, function)), binary_cell(trace, function),
                            integer_cell(function), EMPTY_CELL);
         result_sort(part, "period");
-        for (size_t row = 0; row < part->row_count; row++)
-            result_add_cells(result, result_row(part, row), part->column_count);
+        result_take_rows(result, part);
     }
     return true;
 }

@@ -1,7 +1,11 @@
 #include "analysis/named_tree.h"
 
 #include "analysis/colour.h"
+#include "analysis/why/batches.h"
 #include "analysis/why/why.h"
+#include "model/builder.h"
+
+#define AHEAD 16
 
 static const uint32_t state_colours[WHY_STATES] = {0xb9c2cc, 0x7fd6a4, 0x9cc3f0, 0xf4a19b, 0xd5d8dc};
 
@@ -18,9 +22,11 @@ static uint32_t id_of(NamedTree *tree, const char *name, uint32_t colour)
 
 static uint32_t child_by_id(NamedTree *tree, uint32_t parent, uint32_t id)
 {
-    uint32_t node = tree->error ? NONE : call_tree_child(&tree->tree, parent, id, &tree->error);
-    if (tree->sides->len < MAX(tree->tree.count, 1))
-        g_array_set_size(tree->sides, MAX(tree->tree.count, 1));
+    size_t size = (tree->tree.count + (size_t)1) * sizeof(Sides);
+    uint32_t node =
+        tree->error || (size > tree->sides.size && !bulk_reserve(&tree->sides, size, &tree->error))
+            ? NONE
+            : call_tree_child(&tree->tree, parent, id, &tree->error);
     return node == NONE ? 0 : node;
 }
 
@@ -34,9 +40,10 @@ void named_tree_init(NamedTree *tree)
     *tree = (NamedTree){.names = g_ptr_array_new(),
                         g_string_chunk_new(1 << 16),
                         g_array_new(false, false, sizeof(uint32_t)),
-                        .sides = g_array_new(false, true, sizeof(Sides)),
                         .is_time = true};
     child(tree, NONE, "all", 0);
+    if (tree->error)
+        g_error("%s", tree->error->message);
 }
 
 void named_tree_clear(NamedTree *tree)
@@ -50,7 +57,8 @@ void named_tree_clear(NamedTree *tree)
     g_string_chunk_free(tree->characters);
     g_ptr_array_unref(tree->names);
     g_array_unref(tree->colours);
-    g_array_unref(tree->sides);
+    map_free(&tree->cause_ids);
+    bulk_free(&tree->sides);
     g_clear_error(&tree->error);
 }
 
@@ -96,28 +104,51 @@ static uint32_t add_stack(NamedTree *tree, const Trace *trace, unsigned side, ui
     return node;
 }
 
-void named_tree_add_part(NamedTree *tree, const Wording *wording, const TimePart *part, bool with_threads,
-                         unsigned side)
+/* All that a cause's name depends on. */
+static uint64_t cause_key(const Cause *cause, unsigned side)
 {
-    const Trace *trace = wording->evidence->trace;
-    Cause cause = part->cause;
-    uint32_t node =
-        with_threads && cause.thread != NONE
-            ? child(tree, 0, worded_thread(wording, cause.thread), thread_colour(trace, cause.thread))
-            : 0;
-    node = cause.stack == NONE ? node : add_stack(tree, trace, side, node, cause.stack);
-    if (cause.kind != CAUSE_SAMPLED) {
-        g_autoptr(GString) name = g_string_append(g_string_new(why_state_names[cause.state]), ": ");
-        bool is_placed = cause.stack != NONE && cause.kind == CAUSE_SLEEP;
-        cause.stack = NONE;
-        if (is_placed && !cause.place && cause.ending == ENDED_BY_UNKNOWN)
-            g_string_truncate(name, name->len - 2);
-        else
-            append_cause(name, wording, &cause);
-        node = child(tree, node, name->str, state_colours[cause.state]);
+    return hash_ids(cause->state | cause->kind << 8 | cause->ending << 16 | (cause->stack != NONE) << 24,
+                    side, cause->subject, cause->place);
+}
+
+static uint32_t cause_id(const PartAdder *adder, Cause cause)
+{
+    NamedTree *tree = adder->tree;
+    uint64_t key = cause_key(&cause, adder->side);
+    uint32_t id = map_get(&tree->cause_ids, key);
+    if (id != NONE || tree->error)
+        return id;
+    g_autoptr(GString) name = g_string_new(why_state_names[cause.state]);
+    bool is_placed = cause.stack != NONE && cause.kind == CAUSE_SLEEP;
+    cause.stack = NONE;
+    if (!is_placed || cause.place || cause.ending != ENDED_BY_UNKNOWN)
+        append_cause(g_string_append(name, ": "), adder->wording, &cause);
+    id = id_of(tree, name->str, state_colours[cause.state]);
+    return !tree->error && map_put(&tree->cause_ids, key, id, &tree->error) ? id : NONE;
+}
+
+void named_tree_add_parts(void *context, const TimePart *parts, size_t count)
+{
+    const PartAdder *adder = context;
+    NamedTree *tree = adder->tree;
+    const Trace *trace = adder->wording->evidence->trace;
+    uint32_t thread = NONE, of_thread = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Cause *cause = &parts[i].cause;
+        map_prefetch(&tree->cause_ids, cause_key(&parts[MIN(i + AHEAD, count - 1)].cause, adder->side));
+        if (adder->admits && !adder->admits(cause))
+            continue;
+        if (adder->with_threads && cause->thread != thread) {
+            thread = cause->thread;
+            of_thread = child(tree, 0, worded_thread(adder->wording, thread), thread_colour(trace, thread));
+        }
+        uint32_t node =
+            cause->stack == NONE ? of_thread : add_stack(tree, trace, adder->side, of_thread, cause->stack);
+        if (cause->kind != CAUSE_SAMPLED)
+            node = child_by_id(tree, node, cause_id(adder, *cause));
+        sides_of(tree, node)->amounts[adder->side] += (double)parts[i].duration;
+        sides_of(tree, node)->samples[adder->side] += cause->kind == CAUSE_SAMPLED ? parts[i].count : 0;
     }
-    sides_of(tree, node)->amounts[side] += (double)part->duration;
-    sides_of(tree, node)->samples[side] += part->cause.kind == CAUSE_SAMPLED ? part->count : 0;
 }
 
 bool named_tree_finish(NamedTree *tree, GError **error)
@@ -140,19 +171,41 @@ bool named_tree_finish(NamedTree *tree, GError **error)
     return !tree->error || fail(error, "%s", tree->error->message);
 }
 
+static bool is_alive(const Cause *cause)
+{
+    return cause->kind != CAUSE_NOT_ALIVE;
+}
+
+static bool is_waiting(const Cause *cause)
+{
+    return cause->state != WHY_RUNNING && cause->state != WHY_UNKNOWN;
+}
+
+typedef struct {
+    PartAdder adder;
+    uint32_t last_name;
+} WallTree;
+
+/* The nodes under earlier names need not be found again, so the map of children can stay small. */
+static void add_wall_time(void *context, const TimePart *parts, size_t count)
+{
+    WallTree *wall = context;
+    const uint32_t *names = wall->adder.wording->evidence->trace->threads.name;
+    if (!count)
+        return;
+    if (names[parts->cause.thread] != wall->last_name)
+        map_free(&wall->adder.tree->tree.children);
+    named_tree_add_parts(&wall->adder, parts, count);
+    wall->last_name = names[parts[count - 1].cause.thread];
+}
+
 bool wall_tree(NamedTree *tree, const Evidence *evidence, const GArray *stretches, bool is_off_cpu,
                GError **error)
 {
-    g_autoptr(GArray) parts =
-        split_time(evidence, (const Stretch *)stretches->data, stretches->len, false, NULL);
+    WallTree wall = {{tree, &(Wording){evidence}, is_off_cpu ? is_waiting : is_alive, true}};
     named_tree_init(tree);
-    for (guint i = 0; i < parts->len; i++) {
-        const TimePart *part = &g_array_index(parts, TimePart, i);
-        if (part->cause.kind != CAUSE_NOT_ALIVE &&
-            (!is_off_cpu || (part->cause.state != WHY_RUNNING && part->cause.state != WHY_UNKNOWN)))
-            named_tree_add_part(tree, &(Wording){evidence}, part, true, 0);
-    }
-    return named_tree_finish(tree, error);
+    return split_in_batches(evidence, stretches, add_wall_time, &wall, error) &&
+           named_tree_finish(tree, error);
 }
 
 GArray *selected_stretches(const Trace *trace, const Selection *selection)

@@ -17,7 +17,8 @@ typedef struct {
     GArray *colours;           /* of uint32_t, by name */
     Map ids;                   /* by a name's hash */
     uint32_t *function_ids[2]; /* for each trace, by function: its id plus one, or 0 */
-    GArray *sides;             /* by node */
+    Map cause_ids;             /* by cause_key */
+    Bulk sides;                /* by node */
     bool is_comparison, is_time;
     GError *error;
 } NamedTree;
@@ -28,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NamedTree, named_tree_clear)
 
 static inline Sides *sides_of(const NamedTree *tree, uint32_t node)
 {
-    return &g_array_index(tree->sides, Sides, node);
+    return (Sides *)tree->sides.data + node;
 }
 
 /* `source` is of functions, or with `of_slices` of slices. Its periods are multiplied by `scale`, or with 0
@@ -37,8 +38,16 @@ void named_tree_add_tree(NamedTree *tree, const Wording *wording, const CallTree
                          double scale, unsigned side);
 
 /* A part lies at its stack, under its thread with `with_threads`, and ends in its state and cause. */
-void named_tree_add_part(NamedTree *tree, const Wording *wording, const TimePart *part, bool with_threads,
-                         unsigned side);
+typedef struct {
+    NamedTree *tree;
+    const Wording *wording;
+    bool (*admits)(const Cause *cause);
+    bool with_threads;
+    unsigned side;
+} PartAdder;
+
+/* A BatchTaker. */
+void named_tree_add_parts(void *adder, const TimePart *parts, size_t count);
 
 /* A node is as wide as in the trace that has more of it. */
 bool named_tree_finish(NamedTree *tree, GError **error);

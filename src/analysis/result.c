@@ -47,7 +47,7 @@ void result_free(Result *result)
     if (!result)
         return;
     g_string_chunk_free(result->strings);
-    g_free(result->cells);
+    bulk_free(&result->storage);
     g_free(result);
 }
 
@@ -57,11 +57,33 @@ void result_clear(Result *result)
     g_string_chunk_clear(result->strings);
 }
 
-static Cell *add_row(Result *result)
+static size_t row_size(const Result *result)
 {
-    if (result->row_count == result->row_capacity) {
-        result->row_capacity = MAX(16, 2 * result->row_capacity);
-        result->cells = g_renew(Cell, result->cells, result->row_capacity * result->column_count);
+    return MAX(result->column_count, 1) * sizeof(Cell);
+}
+
+static void reserve(Bulk *bulk, size_t size)
+{
+    if (!bulk_reserve(bulk, size, NULL))
+        g_error("cannot allocate memory");
+}
+
+/* Takes over `storage`, and leaves what it had in its place. */
+static void swap_storage(Result *result, Bulk *storage)
+{
+    Bulk old = result->storage;
+    result->storage = *storage;
+    result->cells = storage->data;
+    result->row_capacity = storage->size / row_size(result);
+    *storage = old;
+}
+
+static inline Cell *add_row(Result *result)
+{
+    if (G_UNLIKELY(result->row_count == result->row_capacity)) {
+        reserve(&result->storage, MAX(result->row_count + 1, 16) * row_size(result));
+        result->cells = result->storage.data;
+        result->row_capacity = result->storage.size / row_size(result);
     }
     return result_row(result, result->row_count++);
 }
@@ -133,28 +155,43 @@ static uint64_t descending_key(const Cell *cell)
     return cell->type == CELL_EMPTY ? UINT64_MAX : bits >> 63 ? bits : bits ^ INT64_MAX;
 }
 
+void result_take_rows(Result *result, Result *part)
+{
+    if (result->row_count) {
+        for (size_t row = 0; row < part->row_count; row++)
+            result_add_cells(result, result_row(part, row), part->column_count);
+    } else {
+        swap_storage(result, &part->storage);
+        result->row_count = part->row_count;
+    }
+    part->row_count = part->row_capacity = 0;
+}
+
 /* Rows are wide, so their keys are sorted, and each row then moves once. */
 void result_sort(Result *result, const char *column)
 {
-    size_t count = result->row_count, size = result->column_count * sizeof(Cell);
+    enum { AHEAD = 8 };
+    size_t count = result->row_count, size = row_size(result);
     unsigned index = result_column(result, column);
-    g_auto(Bulk) order = {0}, scratch = {0};
-    g_autofree Cell *held = g_malloc(size);
-    bool ok = bulk_reserve(&order, count * sizeof(Keyed), NULL);
-    for (size_t row = 0; ok && row < count; row++)
-        ((Keyed *)order.data)[row] = (Keyed){descending_key(&result_row(result, row)[index]), row};
-    if (!ok || !sort_keyed(&order, count, &scratch, NULL))
-        g_error("cannot allocate memory");
-    Keyed *from = order.data;
-    for (size_t start = 0, row; start < count; start++) {
-        if (from[start].value == start)
-            continue;
-        memcpy(held, result_row(result, start), size);
-        for (size_t next = from[row = start].value; next != start; next = from[row = next].value) {
-            memcpy(result_row(result, row), result_row(result, next), size);
-            from[row].value = row;
-        }
-        memcpy(result_row(result, row), held, size);
-        from[row].value = row;
+    g_auto(Bulk) order = {0}, scratch = {0}, sorted = {0};
+    bool is_sorted = true;
+    reserve(&order, count * sizeof(Keyed));
+    Keyed *keys = order.data;
+    for (size_t row = 0; row < count; row++) {
+        keys[row] = (Keyed){descending_key(&result_row(result, row)[index]), row};
+        is_sorted &= !row || keys[row - 1].key <= keys[row].key;
     }
+    if (is_sorted)
+        return;
+    if (!sort_keyed(&order, count, &scratch, NULL))
+        g_error("cannot allocate memory");
+    reserve(&sorted, count * size);
+    keys = order.data;
+    for (size_t row = 0; row < count; row++) {
+        const char *ahead = (const char *)result_row(result, keys[MIN(row + AHEAD, count - 1)].value);
+        for (size_t line = 0; line < size; line += 64)
+            __builtin_prefetch(ahead + line);
+        memcpy((char *)sorted.data + row * size, result_row(result, keys[row].value), size);
+    }
+    swap_storage(result, &sorted);
 }

@@ -2,7 +2,7 @@
  * report needs no code in them. */
 #pragma once
 
-#include "base/error.h"
+#include "base/bulk.h"
 #include "base/text.h"
 
 typedef enum {
@@ -90,6 +90,7 @@ typedef struct {
     unsigned column_count;
     size_t row_count, row_capacity;
     Cell *cells;
+    Bulk storage;
     GStringChunk *strings;
     const char *note; /* why it is empty or partial, for people; or NULL */
 } Result;
@@ -128,6 +129,9 @@ int cell_compare(const Cell *first, const Cell *second);
 
 /* Adds a row whose text the result then owns. */
 void result_add_copy(Result *result, const Cell *cells);
+
+/* Moves the rows of `part` to the end. Their text is borrowed as it was, so `part` must own none. */
+void result_take_rows(Result *result, Result *part);
 
 /* Largest first, by a column of numbers; empty cells last. Equal rows keep their order. */
 void result_sort(Result *result, const char *column);

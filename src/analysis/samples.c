@@ -36,10 +36,10 @@ bool fill_by_profile(const Trace *trace, const Selection *selection, ProfileFill
         g_autoptr(Result) part = result_new(result->columns);
         if (!fill(trace, selection, profile, part, error))
             return false;
-        for (size_t row = 0; row < part->row_count; row++) {
-            result_row(part, row)[part->column_count - 1] = text_cell(profile_name(trace, profile));
-            result_add_cells(result, result_row(part, row), part->column_count);
-        }
+        Cell name = text_cell(profile_name(trace, profile));
+        for (size_t row = 0; row < part->row_count; row++)
+            result_row(part, row)[part->column_count - 1] = name;
+        result_take_rows(result, part);
         result->note = part->note ? part->note : result->note;
     }
     if (!COUNT(trace->samples) || (!profiles->len && !selection->profiles))

@@ -5,7 +5,12 @@
 #include "analysis/spread.h"
 #include "base/compiler.h"
 #include "base/parallel.h"
+#include "base/parts.h"
 #include "model/spans.h"
+
+/* With a million labels, each slice would wait for its totals to come from memory. */
+#define ROWS_AHEAD 24
+#define SPREAD_TASKS 256
 
 typedef struct {
     int64_t total, self, longest;
@@ -80,8 +85,11 @@ ALWAYS_INLINE void for_each_slice(Job *job, void (*visit)(Job *job, uint32_t lan
             !selects_track(trace, job->selection, job->processes, track))
             continue;
         Rows rows = spans_overlapping(trace, SPANS_SLICES, lane, job->selection->from, job->selection->to);
-        for (uint32_t row = rows.first; row < rows.end; row++)
+        for (uint32_t row = rows.first; row < rows.end; row++) {
+            if (job->by_label && COUNT(trace->slices) - row > ROWS_AHEAD)
+                __builtin_prefetch(&job->by_label[trace->slices.label[row + ROWS_AHEAD]], 1);
             visit(job, lane, trace->tracks.scope[track], row);
+        }
     }
 }
 
@@ -101,13 +109,17 @@ void visit_slice_durations(const DurationQuery *query, CaseVisitor visit, void *
                    pass_on_case);
 }
 
-static bool find_spread(void *context, size_t label, unsigned worker, GError **error)
+static bool find_spreads(void *context, size_t task, unsigned worker, GError **error)
 {
     Job *job = context;
-    Totals *totals = &job->by_label[label];
-    if (totals->finished)
-        totals->spread =
-            spread_of(job->durations + totals->next_duration - totals->finished, totals->finished);
+    uint32_t count = COUNT(job->trace->labels);
+    Items labels = items_of_part(count, part_count(count, SPREAD_TASKS), task);
+    for (size_t label = labels.first; label < labels.end; label++) {
+        Totals *totals = &job->by_label[label];
+        if (totals->finished)
+            totals->spread =
+                spread_of(job->durations + totals->next_duration - totals->finished, totals->finished);
+    }
     return true;
 }
 
@@ -147,7 +159,7 @@ static bool fill(const Trace *trace, const Selection *selection, bool only_inter
         return false;
     job.durations = durations.data;
     for_each_slice(&job, collect_duration);
-    parallel_for(trace->jobs, labels, find_spread, &job, NULL);
+    parallel_for(trace->jobs, MIN(labels, SPREAD_TASKS), find_spreads, &job, NULL);
     for (uint32_t label = 0; label < labels; label++)
         if (job.by_label[label].count)
             add_row(&job, label, result);

@@ -37,11 +37,29 @@ int64_t select_rank(int64_t *values, size_t count, size_t rank)
     }
 }
 
+#define FEW 12
+
+static void sort_few(int64_t *values, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        for (size_t j = i; j; j--) {
+            int64_t least = MIN(values[j - 1], values[j]);
+            values[j] = MAX(values[j - 1], values[j]);
+            values[j - 1] = least;
+        }
+    }
+}
+
 Spread spread_of(int64_t *values, size_t count)
 {
     size_t middle = (count - 1) / 2, high = (count * 99 + 99) / 100 - 1;
-    Spread spread = {.median = select_rank(values, count, middle)};
-    spread.maximum = spread.p99 = select_rank(values + middle, count - middle, high - middle);
+    if (count > FEW) {
+        select_rank(values, count, middle);
+        select_rank(values + middle + 1, count - middle - 1, high - middle - 1);
+    } else {
+        sort_few(values, count);
+    }
+    Spread spread = {values[middle], values[high], values[high]};
     for (size_t i = high; i < count; i++)
         spread.maximum = MAX(spread.maximum, values[i]);
     return spread;

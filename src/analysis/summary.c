@@ -34,7 +34,9 @@ static Cell cell_named(const Result *result, size_t row, const char *name)
 
 static bool is_gpu_kernel(const Result *slices, size_t row)
 {
-    return text_is_among(text_of(cell_named(slices, row, "category").text), "kernel Kernel opencl");
+    enum { CATEGORY = 1 };
+    const char *category = result_row(slices, row)[CATEGORY].text;
+    return g_ascii_strcasecmp(category, "kernel") == 0 || strcmp(category, "opencl") == 0;
 }
 
 static bool is_commonest_event(const Result *functions, size_t row)
@@ -84,14 +86,34 @@ static Cell copy_named(Result *summary, const Result *from, size_t row, const ch
     return cell.type == CELL_TEXT ? result_copy_text(summary, cell_text(&cell)) : cell;
 }
 
-static void add_topic(Result *summary, const Topic *topic, Result *from)
+/* The largest that are above zero, or without an order the first. Gives their number. */
+static size_t find_top_rows(const Topic *topic, const Result *from, size_t top[LINES_OF_TOPIC + 1])
 {
-    if (topic->order)
-        result_sort(from, topic->order);
-    for (size_t row = 0, lines = 0; row < from->row_count && lines < LINES_OF_TOPIC; row++) {
-        Cell figure = cell_named(from, row, topic->order ? topic->order : topic->percent);
-        if (!(cell_number(&figure) > 0) || (topic->admits && !topic->admits(from, row)))
+    unsigned column = result_column(from, topic->order ? topic->order : topic->percent);
+    size_t count = 0;
+    double figures[LINES_OF_TOPIC + 1];
+    for (size_t row = 0; row < from->row_count && (topic->order || count < LINES_OF_TOPIC); row++) {
+        double figure = cell_number(&result_row(from, row)[column]);
+        if (!(figure > (count == LINES_OF_TOPIC ? figures[count - 1] : 0)) ||
+            (topic->admits && !topic->admits(from, row)))
             continue;
+        size_t place = count;
+        for (; topic->order && place && figures[place - 1] < figure; place--) {
+            figures[place] = figures[place - 1];
+            top[place] = top[place - 1];
+        }
+        figures[place] = figure;
+        top[place] = row;
+        count = MIN(count + 1, LINES_OF_TOPIC);
+    }
+    return count;
+}
+
+static void add_topic(Result *summary, const Topic *topic, const Result *from)
+{
+    size_t top[LINES_OF_TOPIC + 1];
+    for (size_t i = 0, count = find_top_rows(topic, from, top); i < count; i++) {
+        size_t row = top[i];
         Cell *line = add_line(summary, topic->title, topic->report, from, row);
         const char *names[] = {topic->name,    "tid",        topic->duration,
                                topic->percent, topic->value, topic->unit};
@@ -100,7 +122,6 @@ static void add_topic(Result *summary, const Topic *topic, Result *from)
         Cell device = cell_named(from, row, "device");
         if (device.type == CELL_TEXT)
             line[NAME] = result_printf(summary, "%s of %s", line[NAME].text, device.text);
-        lines++;
     }
 }
 

@@ -14,10 +14,15 @@ typedef struct {
     size_t mask, count;
 } Map;
 
+static inline size_t map_home(const Map *map, uint64_t key)
+{
+    return (size_t)((key ^ key >> 32) * 0x9e3779b97f4a7c15U >> 32) & map->mask;
+}
+
 static inline MapSlot *map_slot(const Map *map, uint64_t key)
 {
     MapSlot *slots = map->storage.data;
-    size_t at = (size_t)((key ^ key >> 32) * 0x9e3779b97f4a7c15U >> 32) & map->mask;
+    size_t at = map_home(map, key);
     while (slots[at].used && slots[at].key != key)
         at = (at + 1) & map->mask;
     return &slots[at];
@@ -30,6 +35,13 @@ static inline uint32_t map_get(const Map *map, uint64_t key)
         return NONE;
     const MapSlot *slot = map_slot(map, key);
     return slot->used ? slot->id : NONE;
+}
+
+/* Says that the key will soon be looked for. */
+static inline void map_prefetch(const Map *map, uint64_t key)
+{
+    if (map->count)
+        __builtin_prefetch((const MapSlot *)map->storage.data + map_home(map, key));
 }
 
 /* Storing NONE is how a key is forgotten. */

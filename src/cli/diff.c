@@ -72,8 +72,8 @@ static bool diff_two_traces(Invocation *invocation, GError **error)
         return false;
     g_auto(NamedTree) tree = {0};
     g_autoptr(Result) changes = diff_traces(
-        (Side[]){{inputs[0].trace, &inputs[0].selection}, {inputs[1].trace, &inputs[1].selection}}, &tree,
-        error);
+        (Side[]){{inputs[0].trace, &inputs[0].selection}, {inputs[1].trace, &inputs[1].selection}},
+        output_path ? &tree : NULL, error);
     g_autoptr(GString) out = g_string_new(NULL), picture = g_string_new(NULL);
     g_autofree char *heading =
         g_strdup_printf("%s to %s: red is more, blue is less", inputs[0].title, inputs[1].title);

@@ -3,6 +3,7 @@
 #include "support/support.h"
 
 #include "model/combine/combine.h"
+#include "model/raw.h"
 #include "model/weft_file.h"
 #include "write/traces.h"
 
