@@ -7,12 +7,28 @@
 static const int64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,
                                         100000, 1000000, 10000000, 100000000, 1000000000};
 
+static inline bool read_eight_hex_digits(const char *digits, uint32_t *value)
+{
+    typedef uint8_t Bytes __attribute__((vector_size(8)));
+    Bytes bytes;
+    memcpy(&bytes, digits, sizeof bytes);
+    Bytes are_digits = (Bytes)((Bytes)(bytes - '0') < 10),
+          are_letters = (Bytes)((Bytes)((bytes | 0x20) - 'a') < 6);
+    uint64_t nibbles = __builtin_bswap64((uint64_t)((bytes & 15) + (are_letters & 9)));
+    nibbles = (nibbles | nibbles >> 4) & 0x00ff00ff00ff00ff;
+    nibbles = (nibbles | nibbles >> 8) & 0x0000ffff0000ffff;
+    *value = (uint32_t)(nibbles | nibbles >> 16);
+    return (uint64_t)(are_digits | are_letters) == UINT64_MAX;
+}
+
 bool text_take_hex(Text *text, uint64_t *value)
 {
     Text rest = *text;
     text_take(&rest, TEXT("0x"));
     const char *first = rest.start;
     uint64_t sum = 0;
+    for (uint32_t eight; text_length(rest) >= 8 && read_eight_hex_digits(rest.start, &eight); rest.start += 8)
+        sum = sum << 32 | eight;
     for (; rest.start < rest.end && g_ascii_isxdigit(*rest.start); rest.start++)
         sum = sum << 4 | (uint64_t)((*rest.start & 15) + (is_digit(*rest.start) ? 0 : 9));
     if (rest.start == first || rest.start - first > 16)

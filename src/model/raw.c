@@ -199,9 +199,17 @@ bool raw_load_attachment(const Trace *trace, uint32_t origin, const char *name, 
 {
     uint32_t row = trace_attachment(trace, origin, name);
     uint64_t size = row == NONE ? 0 : trace->attachments.size[row];
+    uint64_t location = size ? trace->attachments.location[row] : 0;
+    const RawBlocks *blocks = &trace->raw_blocks;
+    uint32_t block = lower_bound_u64(blocks->location, (Rows){0, COUNT(*blocks)}, location);
     g_autoptr(RawReader) reader = raw_reader_new(trace);
-    if (!copy_range(reader, size ? trace->attachments.location[row] : 0, size, buffer, error))
+    /* One large block is unpacked straight into the buffer. */
+    bool is_block =
+        block < COUNT(*blocks) && blocks->location[block] == location && blocks->size[block] == size;
+    if (!(is_block ? load_block(trace, block, buffer, &reader->packed, &(bool){0}, error)
+                   : copy_range(reader, location, size, buffer, error)))
         return false;
+    ((char *)buffer->data)[size] = '\0';
     *bytes = text_sized(buffer->data, size);
     return true;
 }

@@ -33,10 +33,15 @@ static bool parse_map_line(Text line, Symbol *symbol)
     return true;
 }
 
-static inline SymbolTable *parse_lines(Text text, bool (*parse_line)(Text line, Symbol *symbol))
+static inline SymbolTable *parse_lines(Text text, Bulk *holder, bool (*parse_line)(Text line, Symbol *symbol))
 {
+    enum { USUAL_LINE = 36 };
     SymbolTable *table = symbol_table_new();
-    for (Text rest = text_sized(symbol_table_keep(table, text), text_length(text)); !text_is_empty(rest);) {
+    symbol_table_expect(table, text_length(text) / USUAL_LINE);
+    if (holder)
+        symbol_table_take_text(table, holder);
+    for (Text rest = holder ? text : text_sized(symbol_table_keep(table, text), text_length(text));
+         !text_is_empty(rest);) {
         Symbol symbol = {0};
         if (parse_line(text_trim(text_take_until(&rest, '\n')), &symbol))
             symbol_table_add(table, symbol);
@@ -45,12 +50,12 @@ static inline SymbolTable *parse_lines(Text text, bool (*parse_line)(Text line, 
     return table;
 }
 
-SymbolTable *kallsyms_parse(Text text)
+SymbolTable *kallsyms_parse(Text text, Bulk *holder)
 {
-    return parse_lines(text, parse_kernel_line);
+    return parse_lines(text, holder, parse_kernel_line);
 }
 
 SymbolTable *perf_map_parse(Text text)
 {
-    return parse_lines(text, parse_map_line);
+    return parse_lines(text, NULL, parse_map_line);
 }

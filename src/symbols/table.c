@@ -11,21 +11,23 @@
 
 struct SymbolTable {
     GStringChunk *text;
-    GArray *symbols;
-    bool is_out_of_order;
+    Bulk whole_text, storage;
+    Symbol *symbols;
+    size_t count;
+    bool is_out_of_order, is_incomplete;
 };
 
 SymbolTable *symbol_table_new(void)
 {
-    return g_memdup2(&(SymbolTable){g_string_chunk_new(4096), g_array_new(false, false, sizeof(Symbol))},
-                     sizeof(SymbolTable));
+    return g_memdup2(&(SymbolTable){g_string_chunk_new(4096)}, sizeof(SymbolTable));
 }
 
 void symbol_table_free(SymbolTable *table)
 {
     if (!table)
         return;
-    g_array_unref(table->symbols);
+    bulk_free(&table->storage);
+    bulk_free(&table->whole_text);
     g_string_chunk_free(table->text);
     g_free(table);
 }
@@ -35,38 +37,63 @@ char *symbol_table_keep(SymbolTable *table, Text text)
     return g_string_chunk_insert_len(table->text, text.start, (gssize)text_length(text));
 }
 
-void symbol_table_add(SymbolTable *table, Symbol symbol)
+void symbol_table_take_text(SymbolTable *table, Bulk *text)
 {
-    GArray *symbols = table->symbols;
-    table->is_out_of_order |=
-        symbols->len && symbol.address < g_array_index(symbols, Symbol, symbols->len - 1).address;
-    g_array_append_val(symbols, symbol);
+    table->whole_text = *text;
+    *text = (Bulk){0};
 }
 
-/* A kernel's table is in order but for its modules, which sort_keyed makes use of. */
+void symbol_table_expect(SymbolTable *table, size_t count)
+{
+    bulk_reserve(&table->storage, count * sizeof(Symbol), NULL);
+}
+
+void symbol_table_add(SymbolTable *table, Symbol symbol)
+{
+    size_t size = (table->count + 1) * sizeof symbol;
+    if (size > table->storage.size && (table->is_incomplete |= !bulk_reserve(&table->storage, size, NULL)))
+        return;
+    table->symbols = table->storage.data;
+    table->is_out_of_order |= table->count && symbol.address < table->symbols[table->count - 1].address;
+    table->symbols[table->count++] = symbol;
+}
+
+/* A kernel's table is in order but for its modules, so what is in its place already is left there. */
+static bool sort_symbols(SymbolTable *table)
+{
+    Symbol *symbols = table->symbols;
+    size_t first = 1;
+    uint64_t lowest = UINT64_MAX;
+    while (symbols[first - 1].address <= symbols[first].address)
+        first++;
+    for (size_t i = first; i < table->count; i++)
+        lowest = MIN(lowest, symbols[i].address);
+    while (first && symbols[first - 1].address > lowest)
+        first--;
+    size_t count = table->count - first;
+    g_auto(Bulk) order = {0}, scratch = {0};
+    if (!bulk_reserve(&order, count * sizeof(Keyed), NULL))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        ((Keyed *)order.data)[i] = (Keyed){symbols[first + i].address, i};
+    if (!sort_keyed(&order, count, &scratch, NULL) || !bulk_reserve(&scratch, count * sizeof(Symbol), NULL))
+        return false;
+    const Symbol *unsorted = memcpy(scratch.data, symbols + first, count * sizeof(Symbol));
+    for (size_t i = 0; i < count; i++)
+        symbols[first + i] = unsorted[((const Keyed *)order.data)[i].value];
+    return true;
+}
+
 void symbol_table_finish(SymbolTable *table)
 {
-    g_auto(Bulk) order = {0};
-    g_auto(Bulk) scratch = {0};
-    guint count = table->symbols->len;
-    if (!table->is_out_of_order)
-        return;
-    g_autoptr(GArray) unsorted = table->symbols;
-    table->symbols = g_array_sized_new(false, false, sizeof(Symbol), count);
-    if (!bulk_reserve(&order, count * sizeof(Keyed), NULL))
-        return;
-    for (guint i = 0; i < count; i++)
-        ((Keyed *)order.data)[i] = (Keyed){g_array_index(unsorted, Symbol, i).address, i};
-    if (!sort_keyed(&order, count, &scratch, NULL))
-        return;
-    Symbol *sorted = (Symbol *)g_array_set_size(table->symbols, count)->data;
-    for (guint i = 0; i < count; i++)
-        sorted[i] = g_array_index(unsorted, Symbol, ((const Keyed *)order.data)[i].value);
+    if (table->is_incomplete || (table->is_out_of_order && !sort_symbols(table)))
+        table->count = 0;
+    table->is_out_of_order = false;
 }
 
 size_t symbol_table_count(const SymbolTable *table)
 {
-    return table->symbols->len;
+    return table->count;
 }
 
 /* Of two names for one address, the one that perf shows. Without sizes, that is the later. */
@@ -82,13 +109,13 @@ static bool is_better(const Symbol *earlier, const Symbol *later)
 
 const Symbol *symbol_table_find(const SymbolTable *table, uint64_t address)
 {
-    const Symbol *first = (const Symbol *)table->symbols->data, *nearest = first;
-    guint count = table->symbols->len;
+    const Symbol *first = table->symbols, *nearest = first;
+    size_t count = table->count;
     if (!count || address < first->address)
         return NULL;
     for (; count > 1; count -= count / 2)
         nearest += nearest[count / 2].address <= address ? count / 2 : 0;
-    bool is_last = nearest == first + table->symbols->len - 1;
+    bool is_last = nearest == first + table->count - 1;
     for (unsigned tries = 0; tries < MAX_ENCLOSED; tries++, nearest--) {
         const Symbol *best = nearest;
         for (; nearest > first && nearest[-1].address == best->address; nearest--)
@@ -104,9 +131,9 @@ const Symbol *symbol_table_find(const SymbolTable *table, uint64_t address)
 
 const Symbol *symbol_table_named(const SymbolTable *table, const char *name)
 {
-    for (guint i = 0; i < table->symbols->len; i++)
-        if (strcmp(g_array_index(table->symbols, Symbol, i).name, name) == 0)
-            return &g_array_index(table->symbols, Symbol, i);
+    for (size_t i = 0; i < table->count; i++)
+        if (strcmp(table->symbols[i].name, name) == 0)
+            return &table->symbols[i];
     return NULL;
 }
 

@@ -17,12 +17,13 @@ static SymbolTable *load(const char *path, GError **error)
     gsize size;
     /* It claims to be empty, so it is read to its end. */
     if (strcmp(path, RUNNING_KALLSYMS) == 0)
-        return g_file_get_contents(path, &contents, &size, error) ? kallsyms_parse(text_sized(contents, size))
-                                                                  : NULL;
+        return g_file_get_contents(path, &contents, &size, error)
+                   ? kallsyms_parse(text_sized(contents, size), NULL)
+                   : NULL;
     g_autoptr(Source) source = open_unpacked(path, error);
     Text text;
     return source && source_read_text(source, 0, MIN(source->size, MAX_KALLSYMS_SIZE), &buffer, &text, error)
-               ? kallsyms_parse(text)
+               ? kallsyms_parse(text, &buffer)
                : NULL;
 }
 
@@ -37,7 +38,7 @@ static SymbolTable *load_running_once(uint64_t lowest, uint64_t highest)
     if (!g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL))
         return load(RUNNING_KALLSYMS, NULL);
     bool is_current = g_file_get_contents(path, &copy, &size, NULL) && g_str_has_prefix(copy, boot);
-    g_autoptr(SymbolTable) table = is_current ? kallsyms_parse(text_sized(copy, size)) : NULL;
+    g_autoptr(SymbolTable) table = is_current ? kallsyms_parse(text_sized(copy, size), NULL) : NULL;
     const Symbol *start = table ? symbol_table_named(table, "_stext") : NULL,
                  *end = table ? symbol_table_named(table, "_etext") : NULL;
     if (start && end && start->address <= lowest && highest < end->address)
@@ -49,7 +50,7 @@ static SymbolTable *load_running_once(uint64_t lowest, uint64_t highest)
         last && !end ? g_strdup_printf("%s%.*s _etext\n", boot, (int)(last - all), all) : NULL;
     if (core && g_mkdir_with_parents(folder, 0700) == 0)
         g_file_set_contents_full(path, core, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
-    return kallsyms_parse(text_sized(all, size));
+    return kallsyms_parse(text_sized(all, size), NULL);
 }
 
 static bool lies_at(const SymbolTable *table, const char *name, uint64_t address)

@@ -134,8 +134,9 @@ const Symbol *formats_symbol(Formats *formats, uint64_t address)
         HOLD_LOCK(&formats->lock);
         g_auto(Bulk) buffer = {0};
         if (!formats->symbols)
-            g_atomic_pointer_set(&formats->symbols,
-                                 kallsyms_parse(load_sized_text(formats, ATTACHED_KALLSYMS, &buffer)));
+            g_atomic_pointer_set(
+                &formats->symbols,
+                kallsyms_parse(load_sized_text(formats, ATTACHED_KALLSYMS, &buffer), &buffer));
     }
     return symbol_table_find(formats->symbols, address);
 }
