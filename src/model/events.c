@@ -1,5 +1,9 @@
 #include "model/events.h"
 
+#include "model/tree.h"
+
+#define SEARCHES_AT_ONCE 256
+
 #include "base/compiler.h"
 
 static Rows epoch_rows(const Trace *trace, uint32_t epoch)
@@ -22,21 +26,33 @@ int64_t event_time(const Trace *trace, uint32_t event)
     return event_clock_time(&(EventClock){0}, trace, event);
 }
 
-uint32_t event_at(const Trace *trace, int64_t time)
+/* If there are none, where they would be. */
+static Rows events_with_base(const Trace *trace, int64_t base)
 {
-    int64_t base = time - (uint32_t)time;
     uint32_t epoch = lower_bound_i64(trace->epochs.base, (Rows){0, COUNT(trace->epochs)}, base);
     if (epoch == COUNT(trace->epochs))
-        return COUNT(trace->events);
+        return (Rows){COUNT(trace->events), COUNT(trace->events)};
     Rows rows = epoch_rows(trace, epoch);
-    return trace->epochs.base[epoch] > base ? rows.first
-                                            : lower_bound_u32(trace->events.time_low, rows, (uint32_t)time);
+    return (Rows){rows.first, trace->epochs.base[epoch] > base ? rows.first : rows.end};
+}
+
+uint32_t event_at(const Trace *trace, int64_t time)
+{
+    return lower_bound_u32(trace->events.time_low, events_with_base(trace, time - (uint32_t)time),
+                           (uint32_t)time);
 }
 
 void events_at(const Trace *trace, const int64_t *times, uint32_t count, uint32_t *found)
 {
-    for (uint32_t i = 0; i < count; i++)
-        found[i] = event_at(trace, times[i]);
+    for (uint32_t i = 0, size; i < count; i += size) {
+        uint32_t lows[SEARCHES_AT_ONCE];
+        int64_t base = times[i] - (uint32_t)times[i];
+        for (size = 0;
+             size < MIN(count - i, SEARCHES_AT_ONCE) && times[i + size] - (uint32_t)times[i + size] == base;
+             size++)
+            lows[size] = (uint32_t)times[i + size];
+        find_numbers(trace->events.time_low, events_with_base(trace, base), lows, size, found + i);
+    }
 }
 
 ALWAYS_INLINE uint32_t owner_of(const Trace *trace, Scope scope, uint32_t event)
@@ -96,32 +112,40 @@ ALWAYS_INLINE bool has_event(const Trace *trace, Scope scope, uint32_t owner, Ro
     return found;
 }
 
+/* `entries` start with the first whose group is not before that of rows.first. */
+static bool is_present(const Trace *trace, Scope scope, uint32_t owner, Rows entries, Rows rows)
+{
+    const uint32_t *groups = index_of(trace, scope)->groups.group;
+    uint32_t first_group = rows.first / EVENT_GROUP_ROWS, last_group = (rows.end - 1) / EVENT_GROUP_ROWS;
+    bool present = false;
+    entries.end = MIN(entries.end, entries.first + 2);
+    for (uint32_t entry = entries.first; entry < entries.end; entry++)
+        present |= groups[entry] > first_group && groups[entry] < last_group;
+    for (uint32_t entry = entries.first; entry < entries.end && !present && groups[entry] <= last_group;
+         entry++) {
+        Rows part = group_within(groups[entry], rows);
+        present = scope == SCOPE_CPU ? has_event(trace, SCOPE_CPU, owner, part)
+                                     : has_event(trace, SCOPE_THREAD, owner, part);
+    }
+    return present;
+}
+
 void events_present_between(const Trace *trace, Scope scope, uint32_t owner, const uint32_t *edges,
                             uint32_t count, uint8_t *present)
 {
     const EventIndex *index = index_of(trace, scope);
-    const uint32_t *groups = index->groups.group;
     Rows entries = entries_touching(index, owner, (Rows){edges[0], edges[count]});
     memset(present, 0, count);
-    for (uint32_t i = 0; i < count && entries.first < entries.end; i++) {
-        Rows rows = {edges[i], edges[i + 1]};
-        if (rows.first >= rows.end)
-            continue;
-        /* Groups are distinct and ascending, which bounds how far the wanted entry can be. */
-        uint32_t first_group = rows.first / EVENT_GROUP_ROWS, last_group = (rows.end - 1) / EVENT_GROUP_ROWS;
-        if (groups[entries.first] < first_group) {
-            uint32_t reach = MIN(entries.end - entries.first, first_group - groups[entries.first]);
-            entries.first =
-                lower_bound_u32(groups, (Rows){entries.first, entries.first + reach}, first_group);
-        }
-        Rows near = {entries.first, MIN(entries.end, entries.first + 2)};
-        for (uint32_t entry = near.first; entry < near.end; entry++)
-            present[i] |= groups[entry] > first_group && groups[entry] < last_group;
-        for (uint32_t entry = near.first; entry < near.end && !present[i] && groups[entry] <= last_group;
-             entry++) {
-            Rows part = group_within(groups[entry], rows);
-            present[i] = scope == SCOPE_CPU ? has_event(trace, SCOPE_CPU, owner, part)
-                                            : has_event(trace, SCOPE_THREAD, owner, part);
+    for (uint32_t done = 0; done < count && entries.first < entries.end; done += SEARCHES_AT_ONCE) {
+        uint32_t size = MIN(SEARCHES_AT_ONCE, count - done), groups[SEARCHES_AT_ONCE],
+                 found[SEARCHES_AT_ONCE];
+        for (uint32_t i = 0; i < size; i++)
+            groups[i] = edges[done + i] / EVENT_GROUP_ROWS;
+        find_numbers(index->groups.group, entries, groups, size, found);
+        for (uint32_t i = 0; i < size; i++) {
+            Rows rows = {edges[done + i], edges[done + i + 1]};
+            present[done + i] =
+                rows.first < rows.end && is_present(trace, scope, owner, (Rows){found[i], entries.end}, rows);
         }
     }
 }

@@ -3,6 +3,8 @@
 #include "model/tree.h"
 
 #define EDGES_AT_ONCE 512
+#define EDGES_AHEAD 4
+#define LEVELS_AHEAD 3
 
 static const Table *table_of(const Trace *trace, SpanKind kind)
 {
@@ -153,6 +155,35 @@ ALWAYS_INLINE void total_range(const Trace *trace, SpanKind kind, Rows track, Ro
     totals->starts += is_start(trace, kind, last);
 }
 
+/* Starts to fetch what a range reads at its edge, which lies before `row`. In a long track none of it is in
+ * the cache. */
+ALWAYS_INLINE void expect_edge(const Trace *trace, SpanKind kind, uint32_t row)
+{
+    const SpanSummary *summary = &trace->span_summaries[kind];
+    uint32_t block = row / BLOCK_ROWS, first = block * BLOCK_ROWS, blocks = block_count(trace, kind);
+    if (block >= blocks)
+        return;
+    for (uint32_t line = 0; line <= BLOCK_ROWS; line += 8) {
+        __builtin_prefetch(times_of(trace, kind) + first + line);
+        if (kind == SPANS_SLICES)
+            __builtin_prefetch(trace->slices.duration + first + line);
+    }
+    if (kind == SPANS_RUNS) {
+        __builtin_prefetch(trace->runs.thread + first);
+        __builtin_prefetch(trace->runs.thread + first + BLOCK_ROWS / 2);
+        __builtin_prefetch(trace->runs.ending + first);
+    } else if (kind == SPANS_STATES) {
+        __builtin_prefetch(trace->states.state + first);
+    }
+    __builtin_prefetch(summary->sums.value + (size_t)block * sum_count(kind));
+    __builtin_prefetch(summary->sums.value + ((size_t)block + 2) * sum_count(kind) - 1);
+    for (uint32_t level = 0, up = 0; up < LEVELS_AHEAD && block < blocks;
+         up++, level += blocks, blocks /= TREE_FANOUT, block /= TREE_FANOUT) {
+        __builtin_prefetch(summary->longest.length + level + block);
+        __builtin_prefetch(summary->longest.row + level + block);
+    }
+}
+
 ALWAYS_INLINE void total_ranges(const Trace *trace, SpanKind kind, uint32_t track, const int64_t *edges,
                                 uint32_t count, SpanTotals *totals)
 {
@@ -161,8 +192,15 @@ ALWAYS_INLINE void total_ranges(const Trace *trace, SpanKind kind, uint32_t trac
     for (uint32_t done = 0; done < count; done += EDGES_AT_ONCE, edges += EDGES_AT_ONCE) {
         uint32_t size = MIN(EDGES_AT_ONCE, count - done);
         find_times(times_of(trace, kind), rows, edges, size + 1, found);
-        for (uint32_t i = 0; i < size; i++)
+        for (uint32_t i = 0; i < size; i++) {
+            if (i + EDGES_AHEAD <= size && found[i + EDGES_AHEAD] - found[i + EDGES_AHEAD - 1] > BLOCK_ROWS)
+                expect_edge(trace, kind, found[i + EDGES_AHEAD]);
             total_range(trace, kind, rows, (Rows){found[i], found[i + 1]}, edges[i], edges[i + 1], totals++);
+            /* The caller will ask whose it was. */
+            if (kind != SPANS_SLICES && totals[-1].longest != NONE)
+                __builtin_prefetch((kind == SPANS_RUNS ? trace->runs.thread : trace->states.detail) +
+                                   totals[-1].longest);
+        }
     }
 }
 
