@@ -151,11 +151,9 @@ static inline Text text_take_word(Text *text)
     return word;
 }
 
-/* At most 19 digits, so that the value cannot wrap. */
-static inline bool text_take_unsigned(Text *text, uint64_t *value)
+/* Goes on at `at`, where the digits so far make `sum`. */
+static inline bool text_take_more_digits(Text *text, const char *at, uint64_t sum, uint64_t *value)
 {
-    const char *at = text->start;
-    uint64_t sum = 0;
     while (at < text->end && is_digit(*at))
         sum = sum * 10 + (uint64_t)(*at++ - '0');
     if ((size_t)(at - text->start - 1) >= 19)
@@ -163,6 +161,27 @@ static inline bool text_take_unsigned(Text *text, uint64_t *value)
     text->start = at;
     *value = sum;
     return true;
+}
+
+/* At most 19 digits, so that the value cannot wrap. */
+static inline bool text_take_unsigned(Text *text, uint64_t *value)
+{
+    return text_take_more_digits(text, text->start, 0, value);
+}
+
+/* The same, and quicker where there are eight digits or more. */
+static inline bool text_take_long_unsigned(Text *text, uint64_t *value)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word = 0;
+    if (text_length(*text) >= 8)
+        memcpy(&word, text->start, 8);
+    word -= '0' * ones;
+    if ((word | (word + 0x76 * ones)) & 0x80 * ones)
+        return text_take_unsigned(text, value);
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return text_take_more_digits(text, text->start + 8, (uint32_t)(word * 10000 + (word >> 32)), value);
 }
 
 static inline bool text_take_integer(Text *text, int64_t *value)

@@ -57,8 +57,7 @@ static inline Key key_of_member(const JsonMember *member)
     if (G_LIKELY(length <= 4)) {
         uint32_t letters =
             (uint32_t)(load_unsigned(member->key.start, 4, false) & ((1ULL << 8 * length) - 1));
-        return short_keys[PLACE_OF_KEY(letters)].letters == letters ? short_keys[PLACE_OF_KEY(letters)].key
-                                                                    : OTHER;
+        return short_keys[PLACE_OF_KEY(letters)].key * (short_keys[PLACE_OF_KEY(letters)].letters == letters);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(long_keys); i++)
         if (text_equals(member->key, text_of(long_keys[i])))
@@ -97,7 +96,7 @@ static inline bool parse_microseconds(Text text, int64_t *nanoseconds)
 {
     Text rest = text;
     uint64_t whole;
-    if (!text_take_unsigned(&rest, &whole) || !text_is_empty(rest) || whole >= MAX_TIME / 1000)
+    if (!text_take_long_unsigned(&rest, &whole) || !text_is_empty(rest) || whole >= MAX_TIME / 1000)
         return text_to_scaled(json_unquoted(text), 3, nanoseconds);
     *nanoseconds = (int64_t)whole * 1000;
     return true;
