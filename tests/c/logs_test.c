@@ -231,7 +231,7 @@ static void headers_may_be_retyped_and_lines_kept_in_one_cell(void **state)
 static void what_is_ambiguous_is_refused_and_what_is_odd_is_counted(void **state)
 {
     assert_refused(TEXT("time;cycles\n1;1,234\n2;5\n"),
-                   "line 2: \"1,234\" may have a decimal comma or a thousands separator");
+                   "line 2: \"1,234\" may have decimals or a thousands separator");
     assert_refused(TEXT("time,load\n1,0,5\n2,0,7\n"), "decimal commas");
     assert_refused(
         TEXT("timestamp,load\n01/02/2025 23:59:59,1\n02/02/2025 00:00:01,1\n01/03/2025 00:00:01,1\n"),
@@ -245,6 +245,113 @@ static void what_is_ambiguous_is_refused_and_what_is_odd_is_counted(void **state
     assert_log("time,cycles,used\n1,5,1 MiB\n2,oops,2 GiB\n3,6,3 MiB\nTotal,11,\n4,7",
                "select value from report_counters where counter = 'cycles';" PROBLEMS,
                "11\ncut_short|1\nskipped_lines|1\nunreadable_values|2\n");
+}
+
+#define SUMS "select counter, value, coverage from report_counters order by 1;" PROBLEMS
+
+static void spellings_of_one_event_are_one_counter(void **state)
+{
+    const char *spellings[] = {"CYCLES",     "cycles.",         "ｃｙｃｌｅｓ",
+                               "cpu-cycles", "cpu/cpu-cycles/", "\033[1;32mcycles\033[0m"};
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        g_autofree char *stat =
+            g_strdup_printf("1.0;CPU0;1;;%s\n1.0;CPU1;20;;cycles\n2.0;Cpu0.;300;;cycles\n2.0;CPU1;4000;;%s\n",
+                            spellings[i], spellings[i]);
+        assert_log(stat, SUMS, "cycles|4321|1\n");
+    }
+    assert_log("1.0;5;;dur\u00e9e\n2.0;6;;dure\u0301e\n", SUMS, "dur\u00e9e|11|1\n");
+    assert_log("1.0;CPU0;1.50;MSEC.;task-clock\n1.0;CPU1;2.25;msec;task-clock\n",
+               "select value, unit from report_counters", "3.75|ms\n");
+    assert_log("1.0,s0-d0.,2,5,,cs\n2.0,S0-D0,2,6,,cs\n",
+               "select count(*), sum(value) from report_counters where load_by = 'cpu'", "1|11\n");
+    assert_log(
+        "time,cpu,event,value\n1,0.0,CPU-cycles,1\n1,1,cycles,20\n2,CPU0,cycles.,300\n2,1,cycles,4000\n",
+        SUMS, "cycles|4321|1\n");
+    assert_log("time,host,load\n0,north\u00a0rack,1\n0,b,0\n1,North Rack,5\n1,b,0\n2,north rack,0\n2,b,0\n",
+               "select device, mean from report_levels", "north rack|3\nb|0\n");
+}
+
+static void spellings_that_are_counted_together_are_not_added(void **state)
+{
+    assert_log("1.0;1;;cpu-cycles\n1.0;20;;cycles\n2.0;300;;cpu-cycles\n2.0;4000;;cycles\n", SUMS,
+               "cpu_cycles|301|1\ncycles|4020|1\n");
+    assert_log("1.0;1;;cycles\n1.0;20;;cpu/cycles/\n1.0;300;;armv8_pmuv3/cpu_cycles/\n", SUMS,
+               "cpu_cycles|300|1\ncycles|1|1\ncycles_2|20|1\n");
+    assert_log("1.0;1;;cycles\n2.0;20;;cycles:u\n", SUMS, "cycles|1|0.5\ncycles_u|20|0.5\n");
+    assert_log("time,event,value\n1,cycles,1\n1,cpu-cycles,20\n2,cycles,300\n2,cpu-cycles,4000\n", SUMS,
+               "cpu_cycles|4020|1\ncycles|301|1\n");
+}
+
+static void another_run_may_spell_its_events_otherwise(void **state)
+{
+    assert_log("1.1,1,,cs\n2.2,2,,cs\n1.0,4,,context-switches\n", "select ts, value from counter;" PROBLEMS,
+               "0|1\n1100000000|2\n2200000000|4\nrestarts|1\n");
+    assert_log("1.1,1,,cs\n2.2,2,,cs\n1.1,4,,faults\n2.2,8,,faults\n", SUMS,
+               "context_switches|3|1\npage_faults|12|1\nout_of_order|1\n");
+}
+
+static void the_summary_of_perf_stat_is_no_reading(void **state)
+{
+    assert_log("  1.000000000    1 000 001    cycles\n\n Performance counter stats for 'a':\n\n  1 000 001   "
+               " cycles\n  1.000000000 seconds time elapsed\n"
+               "  2.000000000    20    cycles\n",
+               SUMS, "cycles|1000021|1\n");
+    assert_log("{\"interval\" : 1.0, \"counter-value\" : \"7\", \"event\" : \"cycles\", "
+               "}\n{\"counter-value\" : \"7\", \"event\" : \"cycles\"}\n",
+               SUMS, "cycles|7|1\n");
+    assert_refused(TEXT("[\n {\n  \"interval\": 1.0,\n  \"counter-value\": \"7\"\n }\n]\n"),
+                   "an object on each line");
+}
+
+static void a_name_is_neither_a_separator_nor_a_cpu(void **state)
+{
+    assert_log("1.000000000,(sd-pam)-41,5,,faults,1000,100.00,,\n",
+               "select tid, thread, value from report_counters where load_by = 'thread'", "41|(sd-pam)|5\n");
+    assert_log("time,cpu,cycles\n1,-1,12\n1,0,5\n1,1,7\n", BY_CPU, "0||cycles|5\n1||cycles|7\n");
+    assert_log("time,core,cycles\n1,big,5\n1,little,7\n", BY_CPU, "|big|cycles|5\n|little|cycles|7\n");
+}
+
+static void numbers_and_cells_may_be_typed_in_many_ways(void **state)
+{
+    const char *logs[] = {
+        "time,Level （W）,note\n０,(２),甲，乙\n1,8,\n2,0,\n",
+        "time_ms,level [W],note\n0 ms,2-,\"two\r\nor\r\nthree \"\"lines\"\"\"\n1000 ms,8,disk 5\"\n2000 "
+        "ms,0,disk 3\"\n",
+        "time,\"Level\n(W)\"\n0,−2\n1,8\n2,0\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
+        assert_log(logs[i], "select name, energy from report_power;" PROBLEMS, "level|6\n");
+}
+
+static void a_point_may_group_thousands(void **state)
+{
+    assert_log("1.000000000;1.000.000;;cycles\n2.000000000;20.300;;cycles\n", SUMS, "cycles|1020300|1\n");
+    assert_log("1.000000000;20.300;;cycles\n", SUMS, "cycles|20300|1\n");
+    assert_log("time;cycles\n0.5;1.000.000\n1.5;20.300\n", SUMS, "cycles|1020300|1\n");
+    assert_log("time\tload\n0\t1.250\n1\t2.250\n", "select mean from report_levels", "1.25\n");
+    assert_refused(TEXT("time\tcycles\n1\t20.300\n"), "line 2: \"20.300\" may have decimals");
+    assert_refused(TEXT("time_ms;load\n500;1\n1.000;2\n"), "line 3: \"1.000\" may have decimals");
+}
+
+static void known_headings_may_be_written_as_words(void **state)
+{
+    assert_log("Date;Time;EXEC;IPC;Phys Ipc;L3 Miss;Proc Energy （Joules）\n2020-01-07;17:15:58;1;1;3;2;4\n",
+               "select counter, value from report_counters where counter glob '[lp]*' order by 1",
+               "l3_misses|2000000\npackage_power|4\nphysipc|3\n");
+    assert_log(
+        "Time Of Day Seconds\tCor Watt\tPkg Tmp\n1\t2\t40\nTime_Of_Day_Seconds\tCorWatt\tPkgTmp\n2\t4\t50\n",
+        SUMS, "cores_power|3|1\npkgtmp|45|1\n");
+    assert_refused(
+        TEXT("System;;;;Core0 (Socket 0);\nIPC;EXEC;IPC;EXEC;Time;Date\n1;1;1;1;17:15:58;2020-01-07\n"),
+        "does not fit the header");
+}
+
+static void notes_beside_a_harvester_log_are_passed_over(void **state)
+{
+    assert_log("BEGIN,Notes\n9:5:7:5;5000;TLB;2;100;3;0.5,warm\n9:5:7:10;5000;TLB;2;100;4;0.25;cold\n",
+               "select counter, value from report_counters where counter in ('tlb_misses', "
+               "'tlb_cycles_lost') order by 1;" PROBLEMS,
+               "tlb_cycles_lost|0.375\ntlb_misses|7\n");
 }
 
 int main(void)
@@ -264,6 +371,15 @@ int main(void)
         cmocka_unit_test(rows_or_columns_may_say_whose_they_are),
         cmocka_unit_test(headers_may_be_retyped_and_lines_kept_in_one_cell),
         cmocka_unit_test(what_is_ambiguous_is_refused_and_what_is_odd_is_counted),
+        cmocka_unit_test(spellings_of_one_event_are_one_counter),
+        cmocka_unit_test(spellings_that_are_counted_together_are_not_added),
+        cmocka_unit_test(another_run_may_spell_its_events_otherwise),
+        cmocka_unit_test(the_summary_of_perf_stat_is_no_reading),
+        cmocka_unit_test(a_name_is_neither_a_separator_nor_a_cpu),
+        cmocka_unit_test(numbers_and_cells_may_be_typed_in_many_ways),
+        cmocka_unit_test(a_point_may_group_thousands),
+        cmocka_unit_test(known_headings_may_be_written_as_words),
+        cmocka_unit_test(notes_beside_a_harvester_log_are_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

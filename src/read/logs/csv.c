@@ -39,11 +39,11 @@ static Heading read_heading(Layout *layout, Text text)
 /* The decimals of nanoseconds in it, or -1. */
 static int decimals_of_unit(const char *unit)
 {
-    return is_in(unit, "s sec secs second seconds")           ? 9
-           : is_in(unit, "ms msec millis milliseconds")       ? 6
-           : is_in(unit, "us µs μs usec micros microseconds") ? 3
-           : is_in(unit, "ns nsec nanos nanoseconds")         ? 0
-                                                              : -1;
+    return is_in(unit, "s sec secs second seconds")        ? 9
+           : is_in(unit, "ms msec millis milliseconds")    ? 6
+           : is_in(unit, "us μs usec micros microseconds") ? 3
+           : is_in(unit, "ns nsec nanos nanoseconds")      ? 0
+                                                           : -1;
 }
 
 /* How sure the name is to be the time's; 0 for not at all. */
@@ -104,12 +104,13 @@ static void survey_rows(Headings *table, Text rows)
         for (int cell = 0; cell < table->count; cell++) {
             Heading *heading = &table->headings[cell];
             Text unit;
-            NumberKind kind = cell_to_number(&layout->dialect, cell_at(&row, cell), &(double){0}, &unit);
+            NumberKind kind = cell_to_number(&layout->marks, cell_at(&row, cell), &(double){0}, &unit);
             bool differs = before.count && !text_equals(cell_at(&row, cell), cell_at(&before, cell));
+            bool is_number = kind == NUMBER_READ || kind == NUMBER_AMBIGUOUS;
             /* The cells' spelling of a unit is the surer, since headers get retyped. */
-            if (kind == NUMBER_READ && !heading->numbers && !text_is_empty(unit))
+            if (is_number && !heading->numbers && !text_is_empty(unit))
                 heading->unit = layout_keep(table->layout, "%.*s", TEXT_ARGS(unit));
-            heading->numbers += kind == NUMBER_READ || kind == NUMBER_AMBIGUOUS;
+            heading->numbers += is_number;
             heading->texts += kind == NUMBER_NONE;
             heading->varies_at_one_time |= differs && is_same_time;
         }
@@ -257,6 +258,10 @@ bool lay_out_csv(Layout *layout, const Survey *survey)
     if (!find_time(&table, survey->rows))
         return false;
     survey_rows(&table, survey->rows);
+    if (decimals_of_unit(headings[layout->time_cell].unit) >= 0) {
+        layout->time_unit = headings[layout->time_cell].unit;
+        layout->time_decimals = decimals_of_unit(layout->time_unit);
+    }
     for (int cell = 0; cell < table.count; cell++)
         if (cell != layout->time_cell && cell != layout->date_cell && !take_identity(&table, cell) &&
             headings[cell].numbers >= headings[cell].texts)

@@ -28,6 +28,18 @@ static int kind_of(const Cells *row)
     return -1;
 }
 
+void harvester_drop_notes(Cells *row, unsigned least_count)
+{
+    while (row->count > least_count && !is_digit(*row->items[row->count - 1].start) &&
+           !text_starts_with(row->items[row->count - 1], TEXT("-")))
+        row->count--;
+    /* A spreadsheet that did not know the separator puts a comma before its second column. */
+    Text *last = &row->items[row->count - 1];
+    for (const char *at = last->start; at + 1 < last->end; at++)
+        if (*at == ',' && !is_digit(at[1]))
+            last->end = at;
+}
+
 static LogColumn *add_count(Layout *layout, int cell, const char *name, int cpu)
 {
     LogColumn *column =
@@ -54,17 +66,18 @@ static void add_core(Layout *layout, int kind, int cpu)
 
 bool lay_out_harvester(Layout *layout, const Survey *survey)
 {
-    int first = kind_of(survey->header);
-    if (first < 0)
+    if (kind_of(survey->header) < 0)
         return false;
-    unsigned cores = MIN((survey->header->count - FIRST_GROUP_CELL) / kinds[first].size, MAX_CPUS),
-             widths[MAX_ROW_KINDS] = {0};
+    unsigned cores = 0, widths[MAX_ROW_KINDS] = {0};
     g_auto(Cells) row = {0};
-    Text rows = survey->rows;
-    widths[first] = survey->header->count;
-    for (int tried = 0, kind; tried < ROWS_TRIED && take_cells(layout, &rows, &row); tried++)
-        if ((kind = kind_of(&row)) >= 0)
-            widths[kind] = MAX(widths[kind], row.count);
+    Text rows = {survey->line.start, survey->rows.end};
+    for (int tried = 0, kind; tried < ROWS_TRIED && take_cells(layout, &rows, &row); tried++) {
+        harvester_drop_notes(&row, FIRST_GROUP_CELL);
+        if ((kind = kind_of(&row)) < 0)
+            continue;
+        widths[kind] = MAX(widths[kind], row.count);
+        cores = cores ? cores : MIN((row.count - FIRST_GROUP_CELL) / kinds[kind].size, MAX_CPUS);
+    }
     for (int kind = 0; kind < MAX_ROW_KINDS; kind++) {
         unsigned width = FIRST_GROUP_CELL + cores * kinds[kind].size, first_column = layout->columns->len;
         for (unsigned cpu = 0; cpu < cores; cpu++)

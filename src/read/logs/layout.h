@@ -43,6 +43,7 @@ typedef enum { TIME_IS_NUMBER, TIME_IS_DAYS, TIME_IS_DATE, TIME_IS_OF_DAY } Time
 typedef struct {
     const char *format;
     Dialect dialect;
+    Marks marks, time_marks;
     uint64_t first_offset;
     GArray *columns;
     GStringChunk *strings;
@@ -59,7 +60,8 @@ typedef struct {
     bool first_turn_is_machine;
 
     TimeStyle time_style;
-    int time_decimals; /* of nanoseconds in a number; -1 if the header does not say */
+    int time_decimals;     /* of nanoseconds in a number; -1 if the header does not say */
+    const char *time_unit; /* what follows such a number; or NULL */
     DateOrder date_order;
     int64_t time_period; /* after which a time of day comes round */
     int64_t interval;    /* if the log states it; or 0 */
@@ -68,10 +70,10 @@ typedef struct {
     const char *refusal;
 } Layout;
 
-/* What a layout is worked out from. `rows` are the lines after `header`, as far as the head of the file goes.
- */
+/* What a layout is worked out from. `header` holds the cells of `line`, and `rows` are the lines after it, as
+ * far as the head of the file goes. */
 typedef struct {
-    Text head, rows;
+    Text head, line, rows;
     const Cells *header;
 } Survey;
 
@@ -80,6 +82,10 @@ bool lay_out_harvester(Layout *layout, const Survey *survey);
 bool lay_out_pcm(Layout *layout, const Survey *survey);
 bool lay_out_turbostat(Layout *layout, const Survey *survey);
 bool lay_out_csv(Layout *layout, const Survey *survey);
+
+/* Takes off what someone has noted after the numbers of a row of Harvester's, which has no header to say so.
+ */
+void harvester_drop_notes(Cells *row, unsigned least_count);
 
 /* Adds a column of one cell as it is, which the caller may change until it adds the next. */
 LogColumn *layout_add(Layout *layout, int cell, TrackType type, const char *name, const char *unit);
@@ -96,5 +102,7 @@ bool layout_find(Layout *layout, Text head, Text tail);
 void layout_clear(Layout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
 
+/* Works out the style of the times. False if none of the first rows has one. */
+bool layout_settle_time(Layout *layout, Text rows, Text tail, int rows_tried);
 bool layout_date_time(const Layout *layout, const Cells *cells, DateTime *moment);
 bool layout_time(const Layout *layout, const Cells *cells, GTimeZone *local, int64_t *time);

@@ -2,11 +2,14 @@
 
 #include "base/prefetch.h"
 #include "base/sort.h"
+#include "read/format.h"
 #include "read/lines.h"
+#include "read/logs/tidy.h"
 
 #include <math.h>
 
-#define CHUNK_SIZE ((size_t)256 << 10)
+/* So a header lies in the first chunk. */
+#define CHUNK_SIZE HEAD_SIZE
 
 typedef struct {
     Builder *builder;
@@ -14,9 +17,9 @@ typedef struct {
     uint64_t lines; /* before the piece */
 } Reading;
 
-inline NumberKind piece_number(LogPiece *piece, const Dialect *dialect, Text cell, double *value, Text *unit)
+inline NumberKind piece_number(LogPiece *piece, const Marks *marks, Text cell, double *value, Text *unit)
 {
-    NumberKind kind = cell_to_number(dialect, cell, value, unit);
+    NumberKind kind = cell_to_number(marks, cell, value, unit);
     if (G_UNLIKELY(kind != NUMBER_READ))
         *value = NAN;
     if (G_UNLIKELY(kind == NUMBER_AMBIGUOUS) && !piece->refusal)
@@ -34,9 +37,12 @@ static bool parse_piece(void *context, uint32_t sequence, uint32_t index, void *
     if (!chunk_read(reading->builder->trace->source, CHUNK_SIZE, index, &piece->buffer, &chunk, error))
         return false;
     piece->value_count = piece->row_count = piece->line_count = 0;
+    piece->is_in_summary = false;
     memset(piece->problems, 0, sizeof piece->problems);
-    for (Text rest = chunk.lines; !text_is_empty(rest) && !piece->refusal;) {
-        bool is_wanted = chunk.offset + (uint64_t)(rest.start - chunk.lines.start) >= plan->first_offset;
+    piece->tidied = piece->tidied ? piece->tidied : g_string_new(NULL);
+    Text lines = tidy_lines(chunk.lines, piece->tidied);
+    for (Text rest = lines; !text_is_empty(rest) && !piece->refusal;) {
+        bool is_wanted = index || (uint64_t)(rest.start - lines.start) >= plan->first_offset;
         Text line = take_line(&rest);
         size_t count = 0, rows_size = (piece->row_count + (size_t)1) * sizeof(LogRow),
                values_size = (piece->value_count + plan->most_values) * sizeof(double);
@@ -46,11 +52,8 @@ static bool parse_piece(void *context, uint32_t sequence, uint32_t index, void *
             (values_size > piece->values.size && !bulk_reserve(&piece->values, values_size, error)))
             return false;
         LogRow *row = (LogRow *)piece->rows.data + piece->row_count;
-        *row = (LogRow){.place = TEXT(""),
-                        .event = TEXT(""),
-                        .unit = TEXT(""),
-                        .first_value = piece->value_count,
-                        .line = piece->line_count};
+        *row = (LogRow){
+            .place = TEXT(""), .event = TEXT(""), .unit = TEXT(""), .first_value = piece->value_count};
         if (is_wanted && plan->parse(plan->reader, piece, line, row,
                                      (double *)piece->values.data + piece->value_count, &count)) {
             piece->row_count++;
@@ -66,6 +69,8 @@ static void clear_piece(void *slot)
     bulk_free(&piece->buffer);
     bulk_free(&piece->rows);
     bulk_free(&piece->values);
+    if (piece->tidied)
+        g_string_free(piece->tidied, true);
     cells_clear(&piece->cells);
     json_parser_free(piece->parser);
     g_free(piece->refusal);

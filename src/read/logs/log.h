@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "model/builder.h"
 #include "read/logs/cells.h"
+#include "read/logs/numbers.h"
 
 typedef struct {
     int64_t time;
@@ -11,7 +12,8 @@ typedef struct {
     uint64_t key;     /* the same for the rows of one series */
     Text place, event, unit;
     size_t first_value; /* in its piece */
-    uint32_t line, kind;
+    uint32_t kind;
+    uint32_t inner_labels; /* a hash of those of a table's row that lie between its first and its last */
 } LogRow;
 
 typedef struct {
@@ -22,9 +24,13 @@ typedef struct {
 /* A chunk of the file, and what a worker needs to parse it. */
 typedef struct {
     Bulk buffer, rows, values;
+    GString *tidied;
     size_t value_count;
     uint32_t row_count, line_count;
     bool is_unfinished; /* the line is the file's last, and has no ending */
+    bool is_in_summary; /* the line is of the totals at the end of a run of perf stat */
+    Text time_cell;     /* the last that perf stat's reader has read, once there is a row */
+    int64_t time;
     LineCount problems[PROBLEM_COUNT];
     char *refusal; /* why the line keeps the log from being read */
     Cells cells;
@@ -45,10 +51,10 @@ static inline bool skip_line(LogPiece *piece)
 }
 
 /* As cell_to_number, but NaN for what is not a number, and an ambiguous one refuses the log. */
-NumberKind piece_number(LogPiece *piece, const Dialect *dialect, Text cell, double *value, Text *unit);
+NumberKind piece_number(LogPiece *piece, const Marks *marks, Text cell, double *value, Text *unit);
 
 typedef struct {
-    uint64_t first_offset; /* earlier lines are passed over */
+    uint64_t first_offset; /* in the tidied head of the file; earlier lines are passed over */
     size_t most_values;    /* of one row */
     /* False for a line that is not a row. Gives the number of values in `*count`. */
     bool (*parse)(const void *reader, LogPiece *piece, Text line, LogRow *row, double *values, size_t *count);

@@ -1,5 +1,7 @@
 #include "read/logs/names.h"
 
+#include "read/logs/cells.h"
+
 char *plain_name(Text text)
 {
     GString *name = g_string_new(NULL);
@@ -65,57 +67,109 @@ bool names_a_count(const char *plain)
     return usual_counter_name(plain);
 }
 
+Text core_of_event(Text event)
+{
+    Text unit = text_take_until(&event, '/');
+    return !text_is_empty(event) &&
+                   (text_starts_with(unit, TEXT("cpu_")) || text_starts_with(unit, TEXT("armv")) ||
+                    text_starts_with(unit, TEXT("apple_")))
+               ? unit
+               : TEXT("");
+}
+
 char *event_without_core(Text event)
 {
     Text rest = event, unit = text_take_until(&rest, '/'), inner = text_take_until(&rest, '/');
-    if (text_is_empty(inner) ||
-        !(text_equals(unit, TEXT("cpu")) || text_starts_with(unit, TEXT("cpu_")) ||
-          text_starts_with(unit, TEXT("armv")) || text_starts_with(unit, TEXT("apple_"))))
+    if (text_is_empty(inner) || (!text_equals(unit, TEXT("cpu")) && text_is_empty(core_of_event(event))))
         return text_copy(event);
     return g_strdup_printf("%.*s%s%.*s", TEXT_ARGS(inner),
                            text_is_empty(rest) || *rest.start == ':' ? "" : ":", TEXT_ARGS(rest));
 }
 
-/* `*is_modified` tells whether it has modifiers, like ":u". To be freed. */
-static char *wanted_name(const char *event, bool *is_modified)
+char *counter_name_of(Text text)
 {
-    const char *colon = strrchr(event, ':');
-    *is_modified = colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")];
-    g_autofree char *plain = plain_name(*is_modified ? (Text){event, colon} : text_of(event));
-    return g_strdup(usual_counter_name(plain) ? usual_counter_name(plain) : plain);
+    g_autofree char *plain = plain_name(text);
+    const char *usual = usual_counter_name(plain);
+    return g_strdup(usual ? usual : plain);
+}
+
+/* Takes modifiers like ":u" off the end. */
+static Text drop_modifiers(Text *event)
+{
+    text_drop_suffix(event, TEXT("."));
+    const char *colon = text_find_last_char(*event, ':');
+    for (const char *at = colon; at && ++at < event->end;)
+        colon = strchr("ukhIGHpPSDWebRUK", *at) ? colon : NULL;
+    Text modifiers = {colon ? colon : event->end, event->end};
+    event->end = modifiers.start;
+    return modifiers;
+}
+
+uint64_t event_key(Text event)
+{
+    g_autofree char *modifiers = text_copy(drop_modifiers(&event)), *name = counter_name_of(event);
+    /* Of the other letters, both cases mean something. */
+    g_strdelimit(g_strdelimit(modifiers, "U", 'u'), "K", 'k');
+    return spread_bits(cell_key(text_of(name))) + text_hash(text_of(modifiers));
+}
+
+typedef struct {
+    uint32_t event;
+    char *usual, *own;
+    bool is_modified;
+} Naming;
+
+static void clear_naming(void *naming)
+{
+    g_free(((Naming *)naming)->usual);
+    g_free(((Naming *)naming)->own);
+}
+
+static GArray *list_events(Builder *builder, Map *seen)
+{
+    const Trace *trace = builder->trace;
+    GArray *events = g_array_new(false, false, sizeof(Naming));
+    g_array_set_clear_func(events, clear_naming);
+    for (uint32_t track = 0; track < COUNT(trace->tracks); track++) {
+        uint32_t event = trace->tracks.name[track];
+        if (trace->tracks.type[track] != TRACK_COUNT || map_get(seen, event) != NONE)
+            continue;
+        builder_remember(builder, seen, event, event);
+        Text whole = text_of(trace_string(trace, event)), bare = whole;
+        bool is_modified = !text_is_empty(drop_modifiers(&bare));
+        g_array_append_vals(events, &(Naming){event, counter_name_of(bare), plain_name(whole), is_modified},
+                            1);
+    }
+    return events;
 }
 
 void settle_counter_names(Builder *builder)
 {
     Trace *trace = builder->trace;
-    g_autoptr(GArray) events = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_auto(Map) names = {0};
-    bool is_modified;
-    for (uint32_t track = 0; track < COUNT(trace->tracks); track++) {
-        uint32_t event = trace->tracks.name[track];
-        if (trace->tracks.type[track] != TRACK_COUNT || map_get(&names, event) != NONE)
-            continue;
-        builder_remember(builder, &names, event, event);
-        g_array_append_val(events, event);
-        char *name = wanted_name(trace_string(trace, event), &is_modified);
-        g_hash_table_insert(wanted, name,
-                            GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(wanted, name)) + 1));
+    g_autoptr(GArray) events = list_events(builder, &names);
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) owned = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < events->len; i++) {
+        const Naming *naming = &g_array_index(events, Naming, i);
+        g_hash_table_add(owned, naming->own);
+        if (!g_hash_table_add(wanted, naming->usual))
+            g_hash_table_add(shared, naming->usual);
     }
     for (guint i = 0; i < events->len; i++) {
-        uint32_t event = g_array_index(events, uint32_t, i);
-        g_autofree char *usual = wanted_name(trace_string(trace, event), &is_modified),
-                        *own = plain_name(text_of(trace_string(trace, event)));
-        bool is_shared = GPOINTER_TO_UINT(g_hash_table_lookup(wanted, usual)) > 1;
-        char *name =
-            g_strdup(is_shared && (is_modified || g_hash_table_contains(taken, usual)) ? own : usual);
+        const Naming *naming = &g_array_index(events, Naming, i);
+        bool keeps_own = g_hash_table_contains(shared, naming->usual) &&
+                         (naming->is_modified || g_hash_table_contains(owned, naming->usual) ||
+                          g_hash_table_contains(taken, naming->usual));
+        char *name = g_strdup(keeps_own ? naming->own : naming->usual);
         for (unsigned copy = 2; g_hash_table_contains(taken, name); copy++) {
             g_free(name);
-            name = g_strdup_printf("%s_%u", own, copy);
+            name = g_strdup_printf("%s_%u", naming->own, copy);
         }
         g_hash_table_add(taken, name);
-        builder_remember(builder, &names, event, builder_string(builder, text_of(name)));
+        builder_remember(builder, &names, naming->event, builder_string(builder, text_of(name)));
     }
     for (uint32_t track = 0; track < COUNT(trace->tracks) && !builder->error; track++)
         if (trace->tracks.type[track] == TRACK_COUNT)

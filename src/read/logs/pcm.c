@@ -1,10 +1,13 @@
 /* The CSV of Intel's pcm. A row above the header says whose each column is. */
-#include "read/lines.h"
 #include "read/logs/layout.h"
 #include "read/logs/names.h"
 
 /* Before its move to GitHub in late 2016, pcm's M and G were powers of two. */
 #define FIRST_DECIMAL_YEAR 2017
+
+/* Those that could be retyped as several words. */
+#define HEADINGS                                                                                             \
+    "AFREQ CFREQ ACYC PhysIPC PhysIPC% INSTnom INSTnom% L2MISS L3MISS L2HIT L3HIT L2MPI L3MPI L3OCC"
 
 typedef struct {
     Layout *layout;
@@ -120,7 +123,7 @@ static void add_section(Section section, Text title_cell)
     add_derived(&section, find_in(&section, "L2MISS"), HITS, find_in(&section, "L2HIT"), "l2_hits");
     add_derived(&section, find_in(&section, "L3MISS"), HITS, find_in(&section, "L3HIT"), "l3_hits");
     for (int cell = (int)section.cells.first; cell < (int)section.cells.end; cell++) {
-        g_autofree char *plain_heading = plain_name(cell_at(section.header, cell));
+        g_autofree char *plain_heading = plain_name(cell_respelled(cell_at(section.header, cell), HEADINGS));
         Text heading = text_of(plain_heading);
         Section own = section;
         /* Some sections are the other way round: one measure, with a column for each socket. */
@@ -150,7 +153,7 @@ static bool is_binary_in_units(const Layout *layout, Text rows)
 /* The row of titles is the one above the header that has the machine's. */
 static bool find_titles(const Layout *layout, const Survey *survey, Cells *titles)
 {
-    Text lines = without_byte_order_mark((Text){survey->head.start, survey->rows.start});
+    Text lines = {survey->head.start, survey->line.start};
     while (take_cells(layout, &lines, titles))
         if (titles->count > 1 && cells_find(titles, "System Core0_(Socket_0)") != NO_CELL)
             return true;
@@ -161,6 +164,15 @@ static bool has_twice(const Cells *header, const char *name)
 {
     unsigned after = (unsigned)cells_find(header, name) + 1;
     return cells_find(&(Cells){header->items + after, header->count - after}, name) != NO_CELL;
+}
+
+/* Old versions write a title only above the first column of its section, so moved columns get the wrong one.
+ */
+static bool fits_title(const Layout *layout, const Cells *header, Rows cells, Text title)
+{
+    bool has_time = layout->time_cell >= (int)cells.first && layout->time_cell < (int)cells.end;
+    return !has_twice(&(Cells){header->items + cells.first, cells.end - cells.first}, "EXEC") &&
+           (!has_time || text_is_empty(title) || cell_is(title, "System"));
 }
 
 bool lay_out_pcm(Layout *layout, const Survey *survey)
@@ -182,6 +194,9 @@ bool lay_out_pcm(Layout *layout, const Survey *survey)
         for (end = first + 1; end < header->count && (text_is_empty(cell_at(&titles, (int)end)) ||
                                                       text_equals(cell_at(&titles, (int)end), title));)
             end++;
+        if (!layout->refusal && !fits_title(layout, header, (Rows){first, end}, title))
+            layout->refusal = "pcm's row of titles (System, Socket, Core) does not fit the header below it; "
+                              "keep the columns in pcm's order, or give each its title";
         add_section((Section){layout,
                               header,
                               {first, end},

@@ -1,19 +1,28 @@
 /* Imports `perf stat -I`. A reading runs from the log's time before it. Its value is scaled already. */
 #include "read/format.h"
+#include "read/lines.h"
 #include "read/logs/names.h"
 #include "read/logs/perf_stat_line.h"
 
 #include <math.h>
 
-/* The rows of one event in one place. */
+#define EVERY_CORE UINT32_MAX
+#define WITHOUT_TIMES "the output of perf stat without times; record it with -I, like `perf stat -I 100`"
+
+/* One event, however it is spelled. Its first row gives the name and the unit. */
+typedef struct {
+    uint32_t name, unit; /* strings */
+} Counter;
+
+/* The rows of one spelling of an event in one place. */
 typedef struct {
     uint32_t track, power; /* power: for an energy; or NONE */
-    int64_t last_time;
+    uint32_t cores;        /* a bit for each kind that it counts */
 } Series;
 
 /* The parts of a track's last reading: a hybrid CPU has one for each kind of core. */
 typedef struct {
-    uint32_t row, count;
+    uint32_t row, count, cores;
     int64_t end;
     double sum, unscaled, share, least_share, enabled;
     bool is_split_by_time;
@@ -22,8 +31,8 @@ typedef struct {
 typedef struct {
     Builder *builder;
     StatForm form;
-    Map by_key, threads;
-    Bulk series, parts;
+    Map by_key, counter_by_key, names, cores, threads, devices;
+    Bulk series, counters, parts;
     int64_t first_time, start, end; /* as the log has them */
     int64_t shift;                  /* of this run */
 } Reader;
@@ -39,37 +48,94 @@ static bool parse(const void *context, LogPiece *piece, Text line, LogRow *row, 
 
 static Whose whose_row(Reader *reader, const LogRow *row)
 {
+    Builder *builder = reader->builder;
     Text place = row->place;
+    text_drop_suffix(&place, TEXT("."));
     const char *dash = text_find_last_char(place, '-');
+    size_t prefix = text_length(place) > 3 && g_ascii_strncasecmp(place.start, "CPU", 3) == 0 ? 3 : 0;
     int64_t number;
     if (text_is_empty(place))
         return OF_MACHINE;
-    if ((row->kind || text_take(&place, TEXT("CPU")) || text_take(&place, TEXT("cpu"))) &&
-        text_to_integer(text_trim(place), &number) && number >= 0 && number < MAX_CPUS)
-        return whose_cpu(reader->builder, (uint32_t)number);
-    if (dash && text_to_integer((Text){dash + 1, row->place.end}, &number) && number > 0)
-        return whose_thread(reader->builder, &reader->threads, number, (Text){row->place.start, dash});
-    return whose_device(reader->builder, row->place);
+    if ((row->kind || prefix) &&
+        text_to_integer(text_trim((Text){place.start + prefix, place.end}), &number) && number >= 0 &&
+        number < MAX_CPUS)
+        return whose_cpu(builder, (uint32_t)number);
+    if (dash && text_to_integer((Text){dash + 1, place.end}, &number) && number > 0)
+        return whose_thread(builder, &reader->threads, number, (Text){place.start, dash});
+    if (map_get(&reader->devices, cell_key(place)) == NONE)
+        builder_remember(builder, &reader->devices, cell_key(place), whose_device(builder, place).device);
+    return (Whose){SCOPE_GLOBAL, 0, map_get(&reader->devices, cell_key(place))};
 }
 
-static COLD Series make_series(Reader *reader, const LogRow *row, unsigned copy)
+/* The number of the key, counted from 0 in the order in which keys are first asked for. */
+static uint32_t number_of(Builder *builder, Map *numbers, uint64_t key)
 {
+    if (map_get(numbers, key) == NONE)
+        builder_remember(builder, numbers, key, (uint32_t)numbers->count);
+    return builder->error ? 0 : map_get(numbers, key);
+}
+
+static Counter counter_of(Reader *reader, const LogRow *row, unsigned copy)
+{
+    Builder *builder = reader->builder;
+    g_autofree char *event = event_without_core(row->event),
+                    *numbered = g_strdup_printf("%s %u", event, copy + 1);
+    uint32_t index = number_of(builder, &reader->counter_by_key, event_key(text_of(event)) + copy);
+    Counter *counter = builder_element(builder, &reader->counters, index, sizeof *counter);
+    if (!counter->name) {
+        uint32_t name = builder_string(builder, text_of(event));
+        counter->name =
+            map_get(&reader->names, name) == NONE ? name : builder_string(builder, text_of(numbered));
+        counter->unit = builder_string(builder, cell_is(row->unit, "Joules") ? TEXT("J")
+                                                : cell_is(row->unit, "msec") ? TEXT("ms")
+                                                                             : row->unit);
+        builder_remember(builder, &reader->names, counter->name, index);
+    }
+    return *counter;
+}
+
+static inline Parts *parts_of(Reader *reader, const Series *series)
+{
+    return builder_element(reader->builder, &reader->parts, series->track, sizeof(Parts));
+}
+
+/* Whether it would count again what its track has for that time. */
+static inline bool is_repeat(Reader *reader, const Series *series, int64_t time)
+{
+    const Parts *parts = parts_of(reader, series);
+    return parts->end == time && parts->cores & series->cores && !reader->builder->error;
+}
+
+/* Spellings of one event share a track, unless they are counted at the same time. */
+static COLD Series make_series(Reader *reader, const LogRow *row, unsigned copy, int64_t time)
+{
+    Builder *builder = reader->builder;
     Whose whose = whose_row(reader, row);
-    g_autofree char *event = event_without_core(row->event);
-    g_autofree char *name = copy ? g_strdup_printf("%s %u", event, copy + 1) : g_strdup(event);
-    g_autofree char *rail =
-        plain_name(text_of(name + (g_str_has_prefix(name, "power/energy-") ? strlen("power/energy-") : 0)));
-    bool is_energy = cell_is(row->unit, "Joules");
-    Text unit = is_energy ? TEXT("J") : cell_is(row->unit, "msec") ? TEXT("ms") : row->unit;
-    Series series = {log_track(reader->builder, whose, TRACK_COUNT, text_of(name), unit), NONE, BEFORE_TRACE};
-    g_autofree char *power = g_strconcat(rail, "_power", NULL);
-    series.power =
-        is_energy ? log_track(reader->builder, whose, TRACK_POWER, text_of(power), TEXT("W")) : NONE;
-    return series;
+    Text core = core_of_event(row->event);
+    Series series = {.power = NONE,
+                     .cores = text_is_empty(core)
+                                  ? EVERY_CORE
+                                  : 1U << number_of(builder, &reader->cores, cell_key(core)) % 32};
+    for (;; copy++) {
+        Counter counter = counter_of(reader, row, copy);
+        g_autofree char *name = g_strdup(trace_string(builder->trace, counter.name)),
+                        *unit = g_strdup(trace_string(builder->trace, counter.unit));
+        series.track = log_track(builder, whose, TRACK_COUNT, text_of(name), text_of(unit));
+        if (is_repeat(reader, &series, time))
+            continue;
+        if (strcmp(unit, "J") == 0) {
+            g_autofree char *plain = plain_name(text_of(name));
+            Text rail = text_of(plain);
+            text_take(&rail, TEXT("power_energy_"));
+            g_autofree char *power = g_strconcat(rail.start, "_power", NULL);
+            series.power = log_track(builder, whose, TRACK_POWER, text_of(power), TEXT("W"));
+        }
+        return series;
+    }
 }
 
 /* An event that is listed twice is two series. */
-static inline Series *series_of(Reader *reader, const LogRow *row, int64_t time)
+static inline const Series *series_of(Reader *reader, const LogRow *row, int64_t time)
 {
     for (unsigned copy = 0;; copy++) {
         uint32_t index = map_get(&reader->by_key, row->key + copy);
@@ -77,11 +143,11 @@ static inline Series *series_of(Reader *reader, const LogRow *row, int64_t time)
             builder_element(reader->builder, &reader->series,
                             index == NONE ? (uint32_t)reader->by_key.count : index, sizeof *series);
         if (G_UNLIKELY(index == NONE)) {
-            *series = make_series(reader, row, copy);
+            *series = make_series(reader, row, copy, time);
             builder_remember(reader->builder, &reader->by_key, row->key + copy,
                              (uint32_t)reader->by_key.count);
         }
-        if (G_LIKELY(series->last_time != time) || reader->builder->error)
+        if (G_LIKELY(!is_repeat(reader, series, time)))
             return series;
     }
 }
@@ -111,13 +177,21 @@ static void add_part(Reader *reader, Parts *parts, const double *values)
         counters->unwatched[parts->row] = (uint16_t)lround((1 - watched) * WHOLLY_UNWATCHED);
 }
 
+/* Of a row that is earlier than the last. In a log that was sorted by event, a new event starts at the very
+ * time of the first; another run starts only near it. */
+static bool starts_another_run(const Reader *reader, const LogRow *row)
+{
+    return reader->end != reader->first_time && row->time <= reader->first_time * 3 / 2 &&
+           (map_get(&reader->by_key, row->key) != NONE ||
+            (row->time != reader->first_time && row->time >= reader->first_time / 3 * 2));
+}
+
 static bool apply(void *context, const LogRow *row, const double *values)
 {
     Reader *reader = context;
     Builder *builder = reader->builder;
     if (G_UNLIKELY(row->time < reader->end)) {
-        if (reader->end == reader->first_time || row->time > reader->first_time * 3 / 2 ||
-            map_get(&reader->by_key, row->key) == NONE)
+        if (!starts_another_run(reader, row))
             return false;
         builder_problem(builder, PROBLEM_RESTARTS, 1);
         reader->shift += reader->end;
@@ -131,11 +205,11 @@ static bool apply(void *context, const LogRow *row, const double *values)
     int64_t start = reader->start + reader->shift, end = reader->end + reader->shift;
     if (G_UNLIKELY(end >= MAX_TIME))
         return false;
-    Series *series = series_of(reader, row, end);
-    Parts *parts = builder_element(builder, &reader->parts, series->track, sizeof *parts);
-    series->last_time = end;
-    if (parts->end != end || !end)
+    const Series *series = series_of(reader, row, end);
+    Parts *parts = parts_of(reader, series);
+    if (parts->end != end || !parts->cores)
         *parts = (Parts){builder_reading(builder, series->track, start, end, NAN), .end = end};
+    parts->cores |= series->cores;
     add_part(reader, parts, values);
     if (G_UNLIKELY(series->power != NONE) && end > start)
         builder_reading(builder, series->power, start, end, values[STAT_VALUE] * 1e9 / (double)(end - start));
@@ -144,14 +218,21 @@ static bool apply(void *context, const LogRow *row, const double *values)
     return true;
 }
 
-static bool has_totals_only(Text head)
+/* Why the output of perf stat cannot be read, or NULL if the text is no such output. */
+static const char *explain(Text head)
 {
-    return text_find(head, TEXT(" Performance counter stats for "));
+    Text start = text_trim(without_byte_order_mark(head));
+    bool is_json = (text_starts_with(start, TEXT("[")) || text_starts_with(start, TEXT("{"))) &&
+                   text_find(head, TEXT("\"counter-value\""));
+    if (is_json && text_find(head, TEXT("\"interval\"")))
+        return "the JSON of perf stat, reformatted; weft reads it as perf writes it, an object on each line "
+               "(jq -c)";
+    return is_json || text_find(head, TEXT(" Performance counter stats for ")) ? WITHOUT_TIMES : NULL;
 }
 
 static bool detect(Text head)
 {
-    return stat_form_find(head, &(StatForm){0}, &(uint64_t){0}) || has_totals_only(head);
+    return stat_form_find(head, &(StatForm){0}, &(uint64_t){0}) || explain(head);
 }
 
 static bool read_perf_stat(Builder *builder, const SymbolSearch *search, GError **error)
@@ -162,14 +243,19 @@ static bool read_perf_stat(Builder *builder, const SymbolSearch *search, GError 
     Text head;
     if (!source_read_text(builder->trace->source, 0, HEAD_SIZE, &buffer, &head, error))
         return false;
-    if (!stat_form_find(head, &reader.form, &plan.first_offset) ||
-        (reader.form.style == STAT_JSON && !text_find(head, TEXT("\"interval\""))))
-        return fail(error,
-                    "the output of perf stat without times; record it with -I, like `perf stat -I 100`");
+    if (!stat_form_find(head, &reader.form, &plan.first_offset))
+        return fail(error, "%s", explain(head) ? explain(head) : "it has changed while it was read");
+    if (reader.form.style == STAT_JSON && !text_find(head, TEXT("\"interval\"")))
+        return fail(error, WITHOUT_TIMES);
     bool ok = log_read(builder, &plan, error);
     settle_counter_names(builder);
     map_free(&reader.by_key);
+    map_free(&reader.counter_by_key);
+    map_free(&reader.names);
+    map_free(&reader.cores);
     map_free(&reader.threads);
+    map_free(&reader.devices);
+    bulk_free(&reader.counters);
     bulk_free(&reader.series);
     bulk_free(&reader.parts);
     return ok;

@@ -3,6 +3,7 @@
 #include "read/logs/perf_stat_line.h"
 
 #include "read/lines.h"
+#include "read/logs/tidy.h"
 
 #include <math.h>
 
@@ -28,11 +29,14 @@ static bool is_value_like(Text cell)
 }
 
 /* Like S0-D0-C1 or N0, after which comes the number of CPUs in it. */
-static bool is_set_of_cpus(Text place)
+static inline bool is_set_of_cpus(Text place)
 {
     uint64_t unused;
-    return (text_take(&place, TEXT("S")) || text_take(&place, TEXT("N"))) &&
-           text_take_unsigned(&place, &unused) &&
+    if (text_is_empty(place) || ((*place.start | 0x20) != 's' && (*place.start | 0x20) != 'n'))
+        return false;
+    place.start++;
+    text_drop_suffix(&place, TEXT("."));
+    return text_take_unsigned(&place, &unused) &&
            (text_is_empty(place) || (text_take(&place, TEXT("-")) && !is_digits(place, 0)));
 }
 
@@ -82,7 +86,7 @@ static bool parse_separated(const StatForm *form, LogPiece *piece, LogRow *row, 
         return false;
     if (form->dialect.separator == ' ' && text_equals(cell_at(cells, at), TEXT("<not")))
         at += 2;
-    else if (piece_number(piece, &form->dialect, cell_at(cells, at++), &values[STAT_VALUE], &unit) ==
+    else if (piece_number(piece, &form->marks, cell_at(cells, at++), &values[STAT_VALUE], &unit) ==
              NUMBER_NONE)
         return skip_line(piece);
     take_decimals(form, cells, &at, &values[STAT_VALUE]);
@@ -101,8 +105,8 @@ static bool parse_separated(const StatForm *form, LogPiece *piece, LogRow *row, 
         at++;
     }
     at += text_ends_with(cell_at(cells, at), TEXT("%"));
-    piece_number(piece, &form->dialect, cell_at(cells, at++), &values[STAT_RUN_TIME], &unit);
-    piece_number(piece, &form->dialect, cell_at(cells, at++), &values[STAT_PERCENT], &unit);
+    piece_number(piece, &form->marks, cell_at(cells, at++), &values[STAT_RUN_TIME], &unit);
+    piece_number(piece, &form->marks, cell_at(cells, at++), &values[STAT_PERCENT], &unit);
     if (is_digits(cell_at(cells, at - 1), 0) &&
         (text_is_empty(cell_at(cells, at + 1)) || is_digit(*cell_at(cells, at + 1).start)))
         take_decimals(form, cells, &at, &values[STAT_PERCENT]);
@@ -130,6 +134,8 @@ static bool parse_plain(LogPiece *piece, LogRow *row, double *values)
 {
     const Cells *cells = &piece->cells;
     int at = 1, end = 1;
+    if (!text_find_char(cells->items[0], '.'))
+        return skip_line(piece);
     while ((unsigned)end < cells->count && !strchr("#([", *cells->items[end].start))
         end++;
     take_place(cells, &at, row);
@@ -159,7 +165,7 @@ static bool parse_plain(LogPiece *piece, LogRow *row, double *values)
 typedef struct {
     LogRow *row;
     double *values;
-    bool has_time;
+    bool has_time, has_bad_time;
 } JsonLine;
 
 static void take_members(void *context, const JsonMember *members, size_t count)
@@ -169,9 +175,9 @@ static void take_members(void *context, const JsonMember *members, size_t count)
     static const char *const numbers[STAT_VALUES] = {"counter-value", "pcnt-running", "event-runtime"};
     JsonLine *line = context;
     for (const JsonMember *member = members; member < members + count; member++) {
-        Text value = json_unquoted(member->value);
+        Text value = text_equals(member->value, TEXT("null")) ? TEXT("") : json_unquoted(member->value);
         if (text_equals(member->key, TEXT("interval")))
-            line->has_time = text_to_scaled(value, 9, &line->row->time);
+            line->has_bad_time = !(line->has_time = text_to_scaled(value, 9, &line->row->time));
         else if (text_equals(member->key, TEXT("event")))
             line->row->event = value;
         else if (text_equals(member->key, TEXT("unit")))
@@ -191,15 +197,43 @@ static void take_members(void *context, const JsonMember *members, size_t count)
 static bool parse_json(LogPiece *piece, Text text, LogRow *row, double *values)
 {
     JsonLine line = {row, values};
-    /* In such a locale perf writes decimal commas here too. The text is in the piece's own buffer. */
+    /* perf writes a locale's decimal commas here too, and a comma may follow the last member. The text is in
+     * the piece's own buffer. */
     for (const char *at = text.start + 1;
          (at = text_find_char((Text){at, text.end}, ',')) && at + 1 < text.end; at++)
         if (is_digit(at[-1]) && is_digit(at[1]))
             *(char *)at = '.';
+        else if (text_starts_with(text_trim((Text){at + 1, text.end}), TEXT("}")))
+            *(char *)at = ' ';
     piece->parser = piece->parser ? piece->parser : json_parser_new();
-    if (!json_visit_objects(piece->parser, text, take_members, &line) || !line.has_time)
+    if (!json_visit_objects(piece->parser, text, take_members, &line) || line.has_bad_time)
         return skip_line(piece);
-    return !text_is_empty(row->event);
+    /* The totals of --summary have no time, and a further metric no event. */
+    return line.has_time && !text_is_empty(row->event);
+}
+
+/* With --summary, totals follow the last interval. They start with a number too, but not with nine decimals.
+ */
+static bool is_in_summary(LogPiece *piece, Text line)
+{
+    Text first = cell_at(&piece->cells, 0);
+    return piece->is_in_summary =
+               text_starts_with(line, TEXT("Performance counter stats")) ||
+               (piece->is_in_summary &&
+                (text_length(first) < 11 || first.end[-10] != '.' || text_find(line, TEXT(" seconds "))));
+}
+
+/* Most rows have the time of the row before. */
+static inline bool read_time(LogPiece *piece, Text cell, int64_t *time)
+{
+    if (!piece->row_count || !text_equals(cell, piece->time_cell)) {
+        if (!cell_to_scaled(&(Marks){MARK_DECIMAL, MARK_DECIMAL}, cell, 9, time) || *time < 0)
+            return false;
+        piece->time_cell = cell;
+        piece->time = *time;
+    }
+    *time = piece->time;
+    return true;
 }
 
 bool stat_parse_line(const StatForm *form, LogPiece *piece, Text line, LogRow *row, double *values)
@@ -212,7 +246,9 @@ bool stat_parse_line(const StatForm *form, LogPiece *piece, Text line, LogRow *r
         return *line.start != '#' && parse_json(piece, line, row, values);
     cells_split(&piece->cells, &form->dialect, line);
     Text first = cell_at(&piece->cells, 0);
-    if (!cell_to_scaled(&form->dialect, first, 9, &row->time) || row->time < 0)
+    if (form->style == STAT_PLAIN && is_in_summary(piece, line))
+        return false;
+    if (!read_time(piece, first, &row->time))
         return piece->cells.count && !text_starts_with(first, TEXT("#")) &&
                !text_equals(first, TEXT("summary")) && skip_line(piece);
     return form->style == STAT_PLAIN ? parse_plain(piece, row, values)
@@ -241,17 +277,33 @@ static bool guess_form(Text line, StatForm *form)
     while (length < text_length(line) && g_ascii_ispunct(line.start[length]) &&
            !strchr("\"<", line.start[length]))
         length++;
+    /* A thread's name may start with punctuation too. */
+    while (length > 1 && !text_find((Text){line.start + length, line.end}, text_sized(line.start, length)))
+        length--;
     bool is_plain =
         *line.start == ' ' && (text_starts_with(line, TEXT("  ")) || text_find(line, TEXT("    ")));
-    *form = is_plain ? (StatForm){STAT_PLAIN, {BLANKS, .point = MARK_DECIMAL}}
+    *form = is_plain ? (StatForm){STAT_PLAIN, {BLANKS}}
                      : (StatForm){STAT_SEPARATED, {*line.start, (unsigned)length}};
     return true;
 }
 
-bool stat_form_find(Text head, StatForm *form, uint64_t *first_offset)
+/* perf writes no value with three decimals, so where no number tells, 1.234 is a count. */
+static Marks learn_marks(const Dialect *dialect, Text lines)
 {
     g_auto(Cells) cells = {0};
-    Text rest = without_byte_order_mark(head);
+    Marks marks = {0};
+    for (unsigned i = 0; i < LINES_LEARNT_FROM; i++) {
+        cells_split(&cells, dialect, take_line(&lines));
+        for (unsigned cell = 1; cell < cells.count; cell++)
+            marks_learn(&marks, cells.items[cell]);
+    }
+    return marks_or(marks, (Marks){MARK_GROUPS, MARK_GROUPS});
+}
+
+bool stat_form_find(Text head, StatForm *form, uint64_t *first_offset)
+{
+    g_autoptr(GString) tidied = g_string_new(NULL);
+    Text rest = head = tidy_lines(head, tidied);
     bool has_begun = false;
     *form = (StatForm){0};
     for (unsigned tried = 0; !text_is_empty(rest) && tried < LINES_TRIED;) {
@@ -266,18 +318,15 @@ bool stat_form_find(Text head, StatForm *form, uint64_t *first_offset)
             *first_offset = (uint64_t)(line.start - head.start);
         if (form->style == STAT_JSON)
             return true;
-        for (unsigned i = 0; i < LINES_LEARNT_FROM && form->style == STAT_SEPARATED; i++) {
-            cells_split(&cells, &form->dialect, take_line(&lines));
-            for (unsigned cell = 0; cell < cells.count; cell++)
-                dialect_learn(&form->dialect, cells.items[cell]);
-        }
+        if (form->style == STAT_SEPARATED)
+            form->marks = learn_marks(&form->dialect, lines);
         LogPiece piece = {0};
         LogRow row = {.place = TEXT(""), .unit = TEXT("")};
         double values[STAT_VALUES];
-        bool is_row =
-            stat_parse_line(form, &piece, line, &row, values) && g_ascii_isalpha(*row.event.start) &&
-            (form->style == STAT_PLAIN ? text_find_char(cell_at(&piece.cells, 0), '.') != NULL
-                                       : piece.cells.count > 3 || text_length(cell_at(&piece.cells, 0)) > 10);
+        bool is_row = stat_parse_line(form, &piece, line, &row, values) &&
+                      g_ascii_isalpha(*row.event.start) &&
+                      (form->style == STAT_PLAIN || piece.cells.count > 3 ||
+                       text_length(cell_at(&piece.cells, 0)) > 10);
         cells_clear(&piece.cells);
         g_free(piece.refusal);
         if (is_row)

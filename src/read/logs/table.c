@@ -26,9 +26,9 @@ typedef struct {
     Builder *builder;
     const Layout *layout;
     GTimeZone *local;
-    Map by_key, threads;
-    Bulk groups, tracks; /* tracks: for each group and column, the track plus one */
-    uint32_t track_count;
+    Map by_key, by_meaning, threads; /* groups by the spelling of their rows, and by what that stands for */
+    Bulk groups, tracks;             /* tracks: for each group and column, the track plus one */
+    uint32_t group_count, track_count;
     uint64_t row_count;
     int64_t last_time, time_shift, last_end, usual_length;
 } Reader;
@@ -46,7 +46,7 @@ static inline void read_numbers(const Layout *layout, LogPiece *piece, unsigned 
         if (!layout->cell_units[cell])
             continue;
         NumberKind kind =
-            piece_number(piece, &layout->dialect, cell_at(&piece->cells, (int)cell), &numbers[cell], &unit);
+            piece_number(piece, &layout->marks, cell_at(&piece->cells, (int)cell), &numbers[cell], &unit);
         if (G_UNLIKELY(kind == NUMBER_NONE ||
                        (!text_is_empty(unit) && !text_equals(unit, text_of(layout->cell_units[cell])) &&
                         !cell_is(unit, layout->cell_units[cell])))) {
@@ -81,7 +81,7 @@ static bool is_remark(const Layout *layout, const Cells *cells)
     Text first = cell_at(cells, 0);
     return !cells->count || text_starts_with(first, TEXT("#")) || cell_is(first, "BEGIN System") ||
            (layout->header_start &&
-            text_equals(cell_at(cells, MAX(layout->time_cell, 0)), text_of(layout->header_start)));
+            cells_are_alike(cell_at(cells, MAX(layout->time_cell, 0)), text_of(layout->header_start)));
 }
 
 static bool check_width(const Layout *layout, LogPiece *piece, unsigned width)
@@ -105,8 +105,27 @@ static void read_place(const Layout *layout, const Cells *cells, LogRow *row)
     for (unsigned i = 0; i < layout->label_count; i++) {
         Text label = cell_at(cells, layout->label_cells[i]);
         row->key = spread_bits(row->key) + text_hash(label);
+        if (i > 1)
+            row->inner_labels = (uint32_t)(spread_bits(row->inner_labels) + text_hash(row->unit));
         *(i ? &row->unit : &row->place) = label;
     }
+}
+
+/* False if it is no row. */
+static bool read_times(const Reader *reader, LogPiece *piece, LogRow *row)
+{
+    const Layout *layout = reader->layout;
+    const Cells *cells = &piece->cells;
+    if (layout->time_cell == NO_CELL)
+        return is_digit(*cells->items[0].start) || text_equals(cells->items[0], TEXT("-"));
+    if (!layout_time(layout, cells, reader->local, &row->time)) {
+        /* An ambiguous time refuses the log. */
+        piece_number(piece, &layout->time_marks, cell_at(cells, layout->time_cell), &(double){0}, &(Text){0});
+        return false;
+    }
+    return layout->microseconds_cell == NO_CELL ||
+           (cell_to_scaled(&layout->marks, cell_at(cells, layout->microseconds_cell), 3, &row->duration) &&
+            row->duration > 0 && row->duration <= DAY);
 }
 
 /* A row's `event` is its CPU or tid, and `place` and `unit` its first and last label. */
@@ -118,15 +137,11 @@ static bool parse(const void *context, LogPiece *piece, Text line, LogRow *row, 
     cells_split(&piece->cells, &layout->dialect, line);
     if (is_remark(layout, cells))
         return false;
-    if (!find_kind(layout, cells, row) ||
-        !(layout->time_cell != NO_CELL
-              ? layout_time(layout, cells, reader->local, &row->time)
-              : is_digit(*cells->items[0].start) || text_equals(cells->items[0], TEXT("-"))) ||
-        (layout->microseconds_cell != NO_CELL &&
-         (!cell_to_scaled(&layout->dialect, cell_at(cells, layout->microseconds_cell), 3, &row->duration) ||
-          row->duration <= 0 || row->duration > DAY)))
+    if (!find_kind(layout, cells, row) || !read_times(reader, piece, row))
         return skip_line(piece);
     const RowKindOfLog *kind = &layout->kinds[row->kind];
+    if (layout->kind_cell != NO_CELL)
+        harvester_drop_notes(&piece->cells, kind->width);
     if (!check_width(layout, piece, kind->width) ||
         (layout->time_cell == NO_CELL && cells->count == 2 && text_equals(cells->items[1], TEXT("sec"))))
         return layout->time_cell != NO_CELL && skip_line(piece);
@@ -146,31 +161,76 @@ static bool parse(const void *context, LogPiece *piece, Text line, LogRow *row, 
     return true;
 }
 
-static COLD Group make_group(Reader *reader, const LogRow *row, unsigned turn)
+static bool is_everyone(Text id)
+{
+    return text_is_empty(id) || cell_is(id, "- -1 * all total sum system cpu avg average mean");
+}
+
+/* The number of the row's CPU or thread, as in "3", "cpu3" or "3.0"; or -1. */
+static int64_t owner_of(const Layout *layout, const LogRow *row)
+{
+    Text id = row->event;
+    int64_t number;
+    if (is_everyone(id))
+        return -1;
+    while (!text_is_empty(id) && !is_digit(*id.start))
+        id.start++;
+    return cell_to_scaled(&layout->marks, id, 0, &number) &&
+                   (layout->cpu_cell == NO_CELL || number < MAX_CPUS)
+               ? number
+               : -1;
+}
+
+static Text counter_label(const Layout *layout, const LogRow *row)
+{
+    return layout->label_count > 1 ? row->unit : row->place;
+}
+
+/* The same for rows that differ only in how they spell whose they are, and what they count. */
+static uint64_t meaning_of(const Layout *layout, const LogRow *row, unsigned turn)
+{
+    int64_t owner = owner_of(layout, row);
+    bool names_counter = layout->label_names_counter;
+    const uint64_t parts[] = {row->kind,
+                              turn,
+                              owner < 0 ? cell_key(row->event) : (uint64_t)owner,
+                              names_counter && layout->label_count == 1 ? 0 : cell_key(row->place),
+                              names_counter ? event_key(counter_label(layout, row)) : cell_key(row->unit),
+                              row->inner_labels};
+    return text_hash(text_sized(parts, sizeof parts));
+}
+
+/* A second spelling of a counter that comes at the same time as the first keeps its own name. */
+static uint32_t name_counter(Builder *builder, Text label, const Group *first)
+{
+    g_autofree char *name = first ? plain_name(label) : counter_name_of(label),
+                    *numbered = g_strconcat(name, "_2", NULL);
+    uint32_t string = builder_string(builder, text_of(name));
+    return first && string == first->name ? builder_string(builder, text_of(numbered)) : string;
+}
+
+static Group make_group(Reader *reader, const LogRow *row, unsigned turn, const Group *namesake)
 {
     const Layout *layout = reader->layout;
     Builder *builder = reader->builder;
     Group group = {OF_MACHINE, 0, reader->track_count, row->kind, BEFORE_TRACE};
-    Text id = row->event;
-    int64_t number;
-    while (!text_is_empty(id) && !is_digit(*id.start))
-        id.start++;
-    g_autofree char *counter =
-        layout->label_names_counter ? plain_name(layout->label_count > 1 ? row->unit : row->place) : NULL;
+    int64_t owner = owner_of(layout, row);
+    bool names_counter = layout->label_names_counter;
+    Text last_label = names_counter ? TEXT("") : row->unit;
     g_autofree char *device =
         layout->turns ? g_strdup_printf("%s%u", layout->label_prefix, turn - layout->first_turn_is_machine)
                       : g_strdup_printf("%s%.*s%s%.*s", layout->label_prefix, TEXT_ARGS(row->place),
-                                        text_is_empty(row->unit) || counter ? "" : " ",
-                                        TEXT_ARGS(counter ? TEXT("") : row->unit));
-    if (text_to_integer(id, &number) && (layout->cpu_cell == NO_CELL || number < MAX_CPUS))
-        group.whose = layout->cpu_cell != NO_CELL ? whose_cpu(builder, (uint32_t)number)
-                                                  : whose_thread(builder, &reader->threads, number, TEXT(""));
+                                        text_is_empty(last_label) ? "" : " ", TEXT_ARGS(last_label));
+    if (owner >= 0)
+        group.whose = layout->cpu_cell != NO_CELL ? whose_cpu(builder, (uint32_t)owner)
+                                                  : whose_thread(builder, &reader->threads, owner, TEXT(""));
+    else if (!is_everyone(row->event))
+        group.whose = whose_device(builder, row->event);
     else if (layout->turns ? turn >= layout->first_turn_is_machine
-                           : layout->label_count > (counter != NULL) && !text_equals(row->place, TEXT("-")))
+                           : layout->label_count > names_counter && !text_equals(row->place, TEXT("-")))
         group.whose = whose_device(builder, text_of(device));
-    if (counter)
-        group.name = builder_string(
-            builder, text_of(usual_counter_name(counter) ? usual_counter_name(counter) : counter));
+    if (names_counter)
+        group.name = name_counter(builder, counter_label(layout, row), namesake);
     Rows columns = layout->kinds[row->kind].columns;
     if ((reader->track_count += columns.end - columns.first) > MAX_SERIES && !builder->error)
         (void)fail(&builder->error, "too many series: more than %u", MAX_SERIES);
@@ -228,17 +288,33 @@ static void add_first_values(Reader *reader, Group *group, int64_t length)
         add_values(reader, group, MAX(group->last_time - length, 1 - MAX_TIME), group->last_time, values);
 }
 
+/* A new spelling joins the group that means the same, unless that has a row for this time already. */
+static COLD uint32_t find_group(Reader *reader, const LogRow *row, unsigned turn)
+{
+    Builder *builder = reader->builder;
+    uint64_t meaning = meaning_of(reader->layout, row, turn);
+    uint32_t index = map_get(&reader->by_meaning, meaning);
+    const Group *namesake = index == NONE ? NULL : (const Group *)reader->groups.data + index;
+    if (!namesake || namesake->last_time == row->time + reader->time_shift) {
+        Group group = make_group(reader, row, turn, namesake);
+        *(Group *)builder_element(builder, &reader->groups, index = reader->group_count, sizeof group) =
+            group;
+        reader->group_count += !builder->error;
+        if (!namesake)
+            builder_remember(builder, &reader->by_meaning, meaning, index);
+    }
+    builder_remember(builder, &reader->by_key, row->key + turn, index);
+    return index;
+}
+
+/* NULL once the builder has failed. */
 static inline Group *group_of(Reader *reader, const LogRow *row)
 {
     unsigned turn = reader->layout->turns ? (unsigned)(reader->row_count++ % reader->layout->turns) : 0;
     uint32_t index = map_get(&reader->by_key, row->key + turn);
-    Group *group = builder_element(reader->builder, &reader->groups,
-                                   index == NONE ? (uint32_t)reader->by_key.count : index, sizeof *group);
-    if (G_UNLIKELY(index == NONE) && !reader->builder->error) {
-        *group = make_group(reader, row, turn);
-        builder_remember(reader->builder, &reader->by_key, row->key + turn, (uint32_t)reader->by_key.count);
-    }
-    return group;
+    if (G_UNLIKELY(index == NONE) && !reader->builder->error)
+        index = find_group(reader, row, turn);
+    return reader->builder->error ? NULL : (Group *)reader->groups.data + index;
 }
 
 static bool apply(void *context, const LogRow *row, const double *values)
@@ -246,9 +322,9 @@ static bool apply(void *context, const LogRow *row, const double *values)
     Reader *reader = context;
     const Layout *layout = reader->layout;
     Group *group = group_of(reader, row);
-    bool is_first = group->last_time == BEFORE_TRACE;
-    if (reader->builder->error)
+    if (!group)
         return true;
+    bool is_first = group->last_time == BEFORE_TRACE;
     if (layout->time_style == TIME_IS_OF_DAY && row->time < reader->last_time - layout->time_period / 2)
         reader->time_shift += layout->time_period;
     int64_t time = (reader->last_time = row->time) + reader->time_shift;
@@ -281,7 +357,7 @@ static void finish(Reader *reader)
     int64_t length = layout->interval       ? layout->interval
                      : reader->usual_length ? reader->usual_length
                                             : SECOND;
-    for (size_t i = 0; i < reader->by_key.count; i++)
+    for (size_t i = 0; i < reader->group_count; i++)
         add_first_values(reader, (Group *)reader->groups.data + i, length);
     if (!layout->interval && !reader->usual_length && layout->microseconds_cell == NO_CELL &&
         builder->trace->start < builder->trace->end)
@@ -290,6 +366,7 @@ static void finish(Reader *reader)
     if (layout->time_style != TIME_IS_DAYS && is_real_time(builder->trace->start))
         builder_clock(builder, CLOCK_REAL);
     map_free(&reader->by_key);
+    map_free(&reader->by_meaning);
     map_free(&reader->threads);
     bulk_free(&reader->groups);
     bulk_free(&reader->tracks);

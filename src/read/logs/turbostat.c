@@ -45,7 +45,9 @@ static void add_cycles(Layout *layout, int cell, int ipc, const char *name, bool
 
 static void add_cell(Layout *layout, const Cells *header, int cell)
 {
-    Text heading = header->items[cell];
+    Text heading =
+        cell_respelled(header->items[cell], "Avg_MHz Bzy_MHz TSC_MHz GFXMHz GFXAMHz UncMHz CoreTmp CoreThr "
+                                            "PkgTmp PkgWatt CorWatt GFXWatt RAMWatt SysWatt");
     g_autofree char *name = plain_name(heading);
     Text part = text_of(name);
     int rate = cells_find(header, "Avg_MHz");
@@ -86,7 +88,8 @@ bool lay_out_turbostat(Layout *layout, const Survey *survey)
     const Cells *header = survey->header;
     g_auto(Cells) row = {0};
     Text rows = survey->rows;
-    bool has_rows = false;
+    bool has_rows =
+        is_header(header) && layout->dialect.separator != BLANKS && text_is_empty(text_trim(rows));
     for (int tried = 0; is_header(header) && tried < 2 && take_cells(layout, &rows, &row); tried++)
         has_rows |= text_equals(row.items[0], TEXT("-")) || is_digit(*row.items[0].start);
     if (!has_rows)
