@@ -1,4 +1,5 @@
-/* Cutting a text file into chunks of whole lines, which can then be parsed on any thread. */
+/* Cutting a text file into chunks of whole lines, which can then be parsed on any thread, and lines into
+ * tokens. */
 #pragma once
 
 #include "base/source.h"
@@ -27,6 +28,27 @@ static inline Text take_line(Text *lines)
     while (line.end > line.start && line.end[-1] == '\r')
         line.end--;
     return line;
+}
+
+/* Takes the first run of other characters than blanks. */
+static inline Text take_token(Text *text)
+{
+    text_skip_blanks(text);
+    Text token = {text->start, text->start};
+    while (token.end < text->end && !is_blank(*token.end))
+        token.end++;
+    text->start = token.end;
+    return token;
+}
+
+static inline Text take_last_token(Text *text)
+{
+    *text = text_trim_end(*text);
+    Text token = {text->end, text->end};
+    while (token.start > text->start && !is_blank(token.start[-1]))
+        token.start--;
+    text->end = token.start;
+    return token;
 }
 
 static inline Text without_byte_order_mark(Text text)

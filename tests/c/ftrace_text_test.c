@@ -21,6 +21,8 @@ static void every_layout_of_the_columns(void **state)
         "inst:        a b-1 [2]-12    [003]    45.000006: x: y",
         "a b-1 [2]-12       3d..2. 45.000006: x: y",
         "a b-1 [2]-12       3d..2. 45000006us+: x: y",
+        "[   50.123456] a b-1 [2]-12       3d..2. 45000006us : x: y",
+        "[   50.123456][    C3] a b-1 [2]-12       3d..2. 45000006us : x: y",
         "   45.000006 |   3)  a b-1 [2]-12  |               |  /* x: y */",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "model/kernel/batch.h"
+#include "read/lines.h"
 
 /* The widths to which a task's name is padded. */
 #define TASK_WIDTH 16
@@ -147,15 +148,6 @@ static bool take_other_time(Text *text, Line *line)
     return true;
 }
 
-static inline Text take_token(Text *text)
-{
-    Text token = {text->start, text->start};
-    while (token.end < text->end && !is_blank(*token.end))
-        token.end++;
-    text->start = token.end;
-    return token;
-}
-
 /* "[flags] seconds:". Flags never start with a digit. */
 ALWAYS_INLINE bool take_flags_and_time(Text *text, Line *line)
 {
@@ -215,8 +207,24 @@ ALWAYS_INLINE void parse_event(Text text, Line *line)
     }
 }
 
+/* A trace that the kernel dumped to its log has the log's "[seconds]", and perhaps "[caller]", before each
+ * line. */
+static Text without_log_prefix(Text text)
+{
+    Text rest = text;
+    if (!text_take(&rest, TEXT("[")))
+        return text;
+    text_skip_blanks(&rest);
+    if (!text_take_fixed(&rest, 6, &(int64_t){0}) || !text_take(&rest, TEXT("]")))
+        return text;
+    if (text_take(&rest, TEXT("[")))
+        text_take_until(&rest, ']');
+    return text_starts_with(rest, TEXT(" ")) ? rest : text;
+}
+
 static COLD bool parse_latency_line(Text text, Line *line)
 {
+    text = without_log_prefix(text);
     Text head = text_sized(text.start, MIN(text_length(text), MAX_HEAD));
     for (text_take_until(&head, '-'); !text_is_empty(head); text_take_until(&head, '-')) {
         Text rest = {head.start, text.end};

@@ -5,7 +5,6 @@
 #include "model/kernel/live.h"
 #include "model/profiles.h"
 #include "read/format.h"
-
 #include "read/lines.h"
 
 #define CHUNK_SIZE ((size_t)512 << 10)
@@ -26,11 +25,8 @@ static bool is_remark(Text line)
 /* Leaves the stack in `line`. Some tools write whole numbers as "42.0". */
 static bool take_count(Text *line, uint64_t *count)
 {
-    const char *start = line->end;
-    while (start > line->start && !is_blank(start[-1]))
-        start--;
-    Text number = {start, line->end};
-    *line = text_trim_end((Text){line->start, start});
+    Text number = take_last_token(line);
+    *line = text_trim_end(*line);
     if (text_is_empty(*line) || !text_take_unsigned(&number, count))
         return false;
     for (bool has_point = text_take(&number, TEXT(".")); has_point && text_take(&number, TEXT("0"));)
@@ -102,7 +98,8 @@ static bool read_lines(Reader *reader, GError **error)
 {
     const Source *source = reader->builder->trace->source;
     g_auto(Bulk) buffer = {0};
-    uint64_t number = 0, count;
+    uint64_t number = 0, stacks = 0, count;
+    bool has_single_count = false; /* on some line; a function's name may end in a number too */
     for (uint32_t index = 0; index < chunk_count(source, CHUNK_SIZE); index++) {
         Chunk chunk;
         if (!chunk_read(source, CHUNK_SIZE, index, &buffer, &chunk, error))
@@ -112,13 +109,20 @@ static bool read_lines(Reader *reader, GError **error)
             number++;
             if (is_remark(line))
                 continue;
-            if (!take_count(&line, &count))
+            if (!take_count(&line, &count)) {
                 builder_problem_at(reader->builder, PROBLEM_SKIPPED_LINES, 1, "line", number);
-            else if (count)
+                continue;
+            }
+            Text before = line;
+            has_single_count = has_single_count || !take_count(&before, &(uint64_t){0});
+            stacks++;
+            if (count)
                 add_stack(reader, line, count);
         }
     }
-    return true;
+    return has_single_count || stacks < 2 ||
+           fail(error, "folded stacks with two counts on each line, as difffolded.pl writes them; give weft "
+                       "the two profiles, as in `weft diff before after`");
 }
 
 static bool read_folded(Builder *builder, const SymbolSearch *search, GError **error)

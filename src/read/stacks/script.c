@@ -71,12 +71,21 @@ static bool detect(Text head)
     return false;
 }
 
-/* A sample without a stack is indented too, with spaces. */
+static bool has_address(Text line, uint64_t *address)
+{
+    text_skip_blanks(&line);
+    return text_take_hex(&line, address) && (text_is_empty(line) || is_space(*line.start));
+}
+
+/* A sample without a stack is indented too, with spaces; and a frame that was pasted may not be. */
 static inline bool is_stack_line(Text line)
 {
     SampleLine sample;
-    if (text_is_empty(line) || !is_blank(*line.start) || text_is_empty(text_trim_end(line)))
+    if (text_is_empty(text_trim_end(line)))
         return false;
+    if (!is_blank(*line.start))
+        return has_address(line, &(uint64_t){0}) && text_ends_with(line, TEXT(")")) &&
+               !parse_sample_line(line, &sample);
     return *line.start == '\t' || !parse_sample_line(line, &sample) || sample.at.time == UNTIMED;
 }
 
@@ -121,7 +130,7 @@ static uint32_t add_frame(Reader *reader, Text lines)
 {
     Builder *builder = reader->builder;
     GArray *parsed = g_array_set_size(reader->inlined, 0);
-    FrameLine line = {0, TEXT(""), TEXT(""), false}, next;
+    FrameLine line = {0, TEXT(""), TEXT("")}, next;
     while (!text_is_empty(lines)) {
         if (!parse_frame_line(take_line(&lines), &next))
             continue;
@@ -137,12 +146,6 @@ static uint32_t add_frame(Reader *reader, Text lines)
                                             i + 1 < parsed->len),
                            TEXT(""), 0);
     return frame;
-}
-
-static bool has_address(Text line, uint64_t *address)
-{
-    text_skip_blanks(&line);
-    return text_take_hex(&line, address) && (text_is_empty(line) || is_space(*line.start));
 }
 
 /* Takes the lines of the next frame. Lines of source, which have no address, are passed over. */
@@ -225,6 +228,10 @@ static void add_sample(Reader *reader, const SampleLine *sample, Text stack, uin
 {
     Text tracepoint = tracepoint_name(sample->event);
     bool is_tracepoint = !text_is_empty(tracepoint);
+    /* What follows a sample without a stack may be only its line of source. */
+    Text frames = stack;
+    if (!text_starts_with(stack, TEXT("\t")) && text_is_empty(take_frame(&frames)))
+        stack = TEXT("");
     /* perf writes ":123" for a thread whose name it does not know. */
     if (!text_starts_with(sample->name, TEXT(":")))
         kernel_name(reader->kernel, &sample->at, sample->name);

@@ -1,28 +1,18 @@
 #include "read/stacks/script_line.h"
 
-static Text take_token(Text *text)
-{
-    text_skip_blanks(text);
-    Text token = {text->start, text->start};
-    while (token.end < text->end && !is_blank(*token.end))
-        token.end++;
-    text->start = token.end;
-    return token;
-}
-
-static Text take_last_token(Text *text)
-{
-    *text = text_trim_end(*text);
-    Text token = {text->end, text->end};
-    while (token.start > text->start && !is_blank(token.start[-1]))
-        token.start--;
-    text->end = token.start;
-    return token;
-}
+#include "read/lines.h"
 
 static bool is_number(Text token, uint64_t *value)
 {
     return text_take_unsigned(&token, value) && text_is_empty(token);
+}
+
+/* A symbol may be like "add", but starts with no digit. */
+static bool is_address(Text token)
+{
+    Text rest = token;
+    return text_take_hex(&rest, &(uint64_t){0}) && text_is_empty(rest) &&
+           (is_digit(*token.start) || text_length(token) >= 8);
 }
 
 static bool is_time(Text token, int64_t *time)
@@ -62,7 +52,11 @@ static void parse_event(Text text, SampleLine *line)
     bool has_period = is_number(token, &period);
     if (has_period)
         token = take_token(&text);
-    /* Without an event, a number that more follows is the sample's address. */
+    /* Without an event, a number that more follows is the sample's address, unless the address is next. */
+    if (has_period && is_address(token)) {
+        line->period = period;
+        line->rest.start = token.start;
+    }
     if (!text_drop_suffix(&token, TEXT(":")) && !text_is_empty(token))
         return;
     line->period = has_period ? period : 1;
@@ -144,7 +138,7 @@ bool parse_frame_line(Text text, FrameLine *line)
     text = text_trim(text);
     if (!text_take_hex(&text, &line->address) || !(text_is_empty(text) || is_blank(*text.start)))
         return false;
-    line->is_inlined = text_drop_suffix(&text, TEXT(" (inlined)"));
+    text_drop_suffix(&text, TEXT(" (inlined)"));
     line->binary = take_last_group(&text);
     text_drop_suffix(&line->binary, TEXT(" (deleted)"));
     if (text_equals(line->binary, TEXT("[unknown]")))

@@ -23,7 +23,6 @@ Text tracepoint_name(Text event);
 typedef struct {
     uint64_t address;
     Text symbol, binary; /* empty if not known */
-    bool is_inlined;
 } FrameLine;
 
 bool parse_frame_line(Text text, FrameLine *line);
