@@ -13,45 +13,53 @@ enum { EVENT_TIMESTAMP = 1, EVENT_TGID, EVENT_COMM, EVENT_COMMON = 50 };
 enum { COMMON_FLAGS = 2, COMMON_PID = 4 };
 enum { BLOCKED_REASON = 4002, BLOCKED_CALLER = 2, BLOCKED_CALLER_NAME = 4 };
 
+static const struct {
+    uint32_t number;
+    const char *name;
+} events[] = {{2417, "sched_switch"},
+              {2422, "sched_waking"},
+              {2420, "sched_wakeup"},
+              {2421, "sched_wakeup_new"},
+              {BLOCKED_REASON, "sched_blocked_reason"},
+              {1109, "print"},
+              {2005, "cpu_idle"},
+              {2003, "cpu_frequency"},
+              {2004, "cpu_frequency_limits"},
+              {2002, "clock_set_rate"},
+              {410, "clk_set_rate"},
+              {1400, "ipi_entry"},
+              {1401, "ipi_exit"},
+              {1500, "irq_handler_entry"},
+              {1501, "irq_handler_exit"},
+              {1502, "softirq_entry"},
+              {1503, "softirq_exit"},
+              {1504, "softirq_raise"},
+              {2700, "task_newtask"},
+              {2701, "task_rename"}};
+
 struct FtracePlugin {
     Builder *builder;
     Tally *passed_over;
     FtraceSpool *spool;
     Clock clock;
     Map threads, symbols;
+    const FtraceSchema *schemas[G_N_ELEMENTS(events)];
 };
 
 FtracePlugin *ftrace_plugin_new(Builder *builder, Tally *passed_over)
 {
-    return g_memdup2(&(FtracePlugin){builder, passed_over, ftrace_spool_new(builder), CLOCK_BOOT},
-                     sizeof(FtracePlugin));
+    FtracePlugin *plugin = g_new(FtracePlugin, 1);
+    *plugin = (FtracePlugin){builder, passed_over, ftrace_spool_new(builder), CLOCK_BOOT};
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+        plugin->schemas[i] = ftrace_schema_named(events[i].name);
+    return plugin;
 }
 
-static const FtraceSchema *schema_of(uint32_t number)
+static const FtraceSchema *schema_of(const FtracePlugin *plugin, uint32_t number)
 {
-    static const uint32_t numbers[][2] = {{2417, FTRACE_SWITCH},
-                                          {2422, FTRACE_WAKING},
-                                          {2420, FTRACE_WAKEUP},
-                                          {1109, FTRACE_PRINT},
-                                          {2005, FTRACE_CPU_IDLE},
-                                          {2003, FTRACE_CPU_FREQUENCY},
-                                          {2004, 12},
-                                          {2002, 16},
-                                          {BLOCKED_REASON, 18},
-                                          {1400, 21},
-                                          {1401, 22},
-                                          {1502, 24},
-                                          {1503, 25},
-                                          {1504, 26},
-                                          {1500, 36},
-                                          {1501, 37},
-                                          {2421, 114},
-                                          {2700, 235},
-                                          {2701, 236},
-                                          {410, 322}};
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        if (numbers[i][0] == number)
-            return ftrace_schema(numbers[i][1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+        if (events[i].number == number)
+            return plugin->schemas[i];
     return NULL;
 }
 
@@ -104,9 +112,9 @@ static int64_t put_event(FtracePlugin *plugin, Text event)
 {
     GString *out = ftrace_spool_events(plugin->spool);
     ProtoField payload = {0};
-    Text name = TEXT("");
+    Text name = TEXT(""), common = TEXT("");
     int64_t time = 0;
-    uint32_t tgid = 0, tid = 0, flags = 0;
+    uint32_t tgid = 0;
     FOR_EACH_FIELD(field, event) {
         if (field.number == EVENT_TIMESTAMP)
             time = (int64_t)field.value;
@@ -115,18 +123,17 @@ static int64_t put_event(FtracePlugin *plugin, Text event)
         else if (field.number == EVENT_COMM)
             name = field.bytes;
         else if (field.number == EVENT_COMMON)
-            FOR_EACH_FIELD(common, field.bytes)
-                *(common.number == COMMON_PID     ? &tid
-                  : common.number == COMMON_FLAGS ? &flags
-                                                  : &(uint32_t){0}) = (uint32_t)common.value;
+            common = field.bytes;
         else if (field.type == WIRE_BYTES)
             payload = field;
     }
+    uint32_t tid = (uint32_t)proto_find(common, COMMON_PID).value,
+             flags = (uint32_t)proto_find(common, COMMON_FLAGS).value;
     if (tid && map_get(&plugin->threads, tid) != tgid) {
         builder_remember(plugin->builder, &plugin->threads, tid, tgid);
         ftrace_spool_add_thread(plugin->spool, time, (int32_t)tgid, (int32_t)tid, name);
     }
-    const FtraceSchema *schema = schema_of(payload.number);
+    const FtraceSchema *schema = schema_of(plugin, payload.number);
     size_t begun = proto_begin_message(out, BUNDLE_EVENT);
     proto_put_explicit(out, FTRACE_TIME, (uint64_t)time);
     proto_put_explicit(out, FTRACE_PID, tid);

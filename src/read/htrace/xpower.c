@@ -20,6 +20,8 @@ enum {
     REPORT_ABNORMAL,
     REPORT_THERMAL
 };
+/* Places in measure_names, after the five of the battery that come once in a report. */
+enum { MEASURE_CURRENT = 5, MEASURE_FIRST_TEMPERATURE };
 enum { DETAIL_CPU = 1, DETAIL_GPU, DETAIL_WIFI, DETAIL_DISPLAY, DETAIL_MODEM, DETAIL_HIGH_LOAD = 7 };
 
 static const char *const components[] = {NULL,         "audio", "bluetooth", "camera",   "cpu",  "display",
@@ -142,13 +144,13 @@ static void add_measure(Reader *reader, uint32_t filter, int64_t time, int64_t v
 
 static void add_battery(Reader *reader, Text message)
 {
-    static const uint32_t numbers[] = {1, 2, 4, 5, 6};
+    static const uint32_t numbers[MEASURE_CURRENT] = {1, 2, 4, 5, 6};
     enum { CURRENTS = 7 };
     g_auto(Arrays) arrays = arrays_of(reader, message, 0);
     for (uint32_t filter = 0; filter < G_N_ELEMENTS(numbers); filter++)
         add_measure(reader, filter, reader->start, element(&arrays, numbers[filter], 0));
     for (guint i = 0; i < arrays.of[CURRENTS]->len; i++)
-        add_measure(reader, G_N_ELEMENTS(numbers), reader->start + i * CURRENT_PERIOD,
+        add_measure(reader, MEASURE_CURRENT, reader->start + i * CURRENT_PERIOD,
                     (int32_t)element(&arrays, CURRENTS, i));
 }
 
@@ -333,7 +335,8 @@ static void add_report(Reader *reader, Text report)
             add_anomalies(reader, part.bytes);
         else if (part.number == REPORT_THERMAL)
             for (uint32_t number = 1; number <= 2; number++)
-                add_measure(reader, 5 + number, reader->start, (int64_t)proto_find(part.bytes, number).value);
+                add_measure(reader, MEASURE_FIRST_TEMPERATURE + number - 1, reader->start,
+                            (int64_t)proto_find(part.bytes, number).value);
         else
             FOR_EACH_FIELD(inner, part.bytes)
                 (part.number == REPORT_DETAIL ? add_detail : add_top)(reader, &inner);
