@@ -259,6 +259,7 @@ static void spellings_of_one_event_are_one_counter(void **state)
                             spellings[i], spellings[i]);
         assert_log(stat, SUMS, "cycles|4321|1\n");
     }
+    assert_log("\ufeff1.0;5;;cs\n\ufeff2.0;6;;cs\n", SUMS, "context_switches|11|1\n");
     assert_log("1.0;5;;dur\u00e9e\n2.0;6;;dure\u0301e\n", SUMS, "dur\u00e9e|11|1\n");
     assert_log("1.0;CPU0;1.50;MSEC.;task-clock\n1.0;CPU1;2.25;msec;task-clock\n",
                "select value, unit from report_counters", "3.75|ms\n");

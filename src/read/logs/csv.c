@@ -219,16 +219,11 @@ static void add_column(Headings *table, int cell)
     const char *graphics = "clocks_current_graphics clocks_gr";
     if (is_in(name, graphics) ||
         (is_in(name, "clocks_current_sm clocks_sm") && !has_heading(table, graphics))) {
-        *column = (LogColumn){"frequency",
-                              "Hz",
-                              TRACK_GPU_FREQUENCY,
-                              cell,
-                              NO_CELL,
-                              .scale = 1e6,
-                              .is_level = true,
-                              .cpu = NO_CELL,
-                              .guard = NO_CELL,
-                              .device = "GPU 0"};
+        column->name = "frequency";
+        column->unit = "Hz";
+        column->type = TRACK_GPU_FREQUENCY;
+        column->scale = 1e6;
+        column->device = "GPU 0";
     } else if (table->is_nvidia ? g_str_has_prefix(name, "power_draw") &&
                                       (strcmp(name, "power_draw") == 0 || !has_heading(table, "power_draw"))
                                 : (is_in(unit, "W mW") || g_str_has_suffix(name, "_watts") ||
@@ -276,8 +271,7 @@ bool lay_out_csv(Layout *layout, const Survey *survey)
     /* Spreadsheets keep a date as a number of days. */
     if (table.is_nvidia || g_str_has_prefix(headings[layout->time_cell].name, "date"))
         layout->time_style = TIME_IS_DAYS;
-    layout->label_names_counter =
-        layout->label_count && layout->columns->len == 1 &&
-        is_in(g_array_index(layout->columns, LogColumn, 0).name, "value count val reading");
+    layout->label_names_counter = layout->label_count && layout->columns->len == 1 &&
+                                  is_in(column_at(layout, 0)->name, "value count val reading");
     return true;
 }

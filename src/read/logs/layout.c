@@ -50,7 +50,7 @@ void layout_clear(Layout *layout)
 static bool has_counts(const Layout *layout)
 {
     for (guint i = 0; i < layout->columns->len; i++)
-        if (g_array_index(layout->columns, LogColumn, i).type == TRACK_COUNT)
+        if (column_at(layout, i)->type == TRACK_COUNT)
             return true;
     return layout->label_names_counter;
 }
@@ -78,7 +78,7 @@ static void settle_cells(Layout *layout)
         width = MAX(width, layout->kinds[kind].width);
     layout->cell_units = g_new0(const char *, width);
     for (guint i = 0; i < layout->columns->len; i++) {
-        const LogColumn *column = &g_array_index(layout->columns, LogColumn, i);
+        const LogColumn *column = column_at(layout, i);
         const int used[] = {column->cell, column->other, column->guard};
         for (size_t j = 0; j < G_N_ELEMENTS(used); j++)
             if (used[j] != NO_CELL)

@@ -70,6 +70,11 @@ typedef struct {
     const char *refusal;
 } Layout;
 
+static inline const LogColumn *column_at(const Layout *layout, uint32_t index)
+{
+    return &g_array_index(layout->columns, LogColumn, index);
+}
+
 /* What a layout is worked out from. `header` holds the cells of `line`, and `rows` are the lines after it, as
  * far as the head of the file goes. */
 typedef struct {
@@ -106,3 +111,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
 bool layout_settle_time(Layout *layout, Text rows, Text tail, int rows_tried);
 bool layout_date_time(const Layout *layout, const Cells *cells, DateTime *moment);
 bool layout_time(const Layout *layout, const Cells *cells, GTimeZone *local, int64_t *time);
+
+/* As LogPlan's `parse`. A row's `event` is its CPU or tid, and `place` and `unit` its first and last label.
+ */
+bool table_parse_line(const Layout *layout, GTimeZone *local, LogPiece *piece, Text line, LogRow *row,
+                      double *values, size_t *count);

@@ -27,6 +27,7 @@ static void append_normalized(GString *out, Text word)
 
 static void append_odd_line(GString *out, Text line)
 {
+    line = without_byte_order_mark(line); /* where files were joined */
     while (!text_is_empty(line)) {
         Text word = {line.start, line.start};
         while (word.end < line.end && !strchr(CELL_EDGES " \033", *word.end))
