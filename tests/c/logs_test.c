@@ -316,8 +316,8 @@ static void numbers_and_cells_may_be_typed_in_many_ways(void **state)
 {
     const char *logs[] = {
         "time,Level （W）,note\n０,(２),甲，乙\n1,8,\n2,0,\n",
-        "time_ms,level [W],note\n0 ms,2-,\"two\r\nor\r\nthree \"\"lines\"\"\"\n1000 ms,8,disk 5\"\n2000 "
-        "ms,0,disk 3\"\n",
+        ("time_ms,level [W],note\n0 ms,2-,\"two\r\nor\r\nthree \"\"lines\"\"\"\n1000 ms,8,disk 5\"\n2000 "
+         "ms,0,disk 3\"\n"),
         "time,\"Level\n(W)\"\n0,−2\n1,8\n2,0\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)

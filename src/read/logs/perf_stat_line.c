@@ -216,11 +216,11 @@ static bool parse_json(LogPiece *piece, Text text, LogRow *row, double *values)
  */
 static bool is_in_summary(LogPiece *piece, Text line)
 {
-    Text first = cell_at(&piece->cells, 0);
-    return piece->is_in_summary =
-               text_starts_with(line, TEXT("Performance counter stats")) ||
-               (piece->is_in_summary &&
-                (text_length(first) < 11 || first.end[-10] != '.' || text_find(line, TEXT(" seconds "))));
+    if (!piece->is_in_summary)
+        return piece->is_in_summary = text_starts_with(line, TEXT("Performance counter stats"));
+    Text decimals = cell_at(&piece->cells, 0);
+    text_take_until(&decimals, '.');
+    return piece->is_in_summary = !is_digits(decimals, 9) || text_find(line, TEXT(" seconds "));
 }
 
 /* Most rows have the time of the row before. */
