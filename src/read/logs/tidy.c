@@ -27,16 +27,23 @@ static void append_normalized(GString *out, Text word)
 
 static void append_odd_line(GString *out, Text line)
 {
+    static const bool ends_word[256] = {[0] = true,   ['\033'] = true, [' '] = true,  [','] = true,
+                                        [';'] = true, ['|'] = true,    ['\t'] = true, ['"'] = true};
+    /* Some locales put this in every number, where normalising would take most of the time. */
+    const Text thin_space = TEXT("\u202f");
     line = without_byte_order_mark(line); /* where files were joined */
     while (!text_is_empty(line)) {
         Text word = {line.start, line.start};
-        while (word.end < line.end && !strchr(CELL_EDGES " \033", *word.end))
-            word.end++;
-        append_normalized(out, word);
-        line.start = word.end;
+        while (!text_is_empty(line) && !ends_word[(uint8_t)*line.start] &&
+               !text_starts_with(line, thin_space))
+            word.end = ++line.start;
+        if (!text_is_empty(word))
+            append_normalized(out, word);
         if (text_take(&line, TEXT("\033["))) {
             while (!text_is_empty(line) && !g_ascii_isalpha(*line.start++))
                 continue;
+        } else if (text_take(&line, thin_space)) {
+            g_string_append_c(out, ' ');
         } else if (!text_is_empty(line) && *line.start++) {
             g_string_append_c(out, line.start[-1]);
         }
