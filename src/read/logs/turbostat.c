@@ -3,10 +3,12 @@
 #include "read/logs/layout.h"
 #include "read/logs/names.h"
 
+/* Many rows of numbers are tried as a header, so a number is turned down at once. */
 static bool is_header(const Cells *cells)
 {
     for (unsigned i = 0; i < cells->count; i++)
-        if (cell_is(cells->items[i], "Avg_MHz Busy% %Busy Bzy_MHz TSC_MHz PkgWatt CorWatt RAMWatt "
+        if (!text_is_empty(cells->items[i]) && !is_digit(*cells->items[i].start) &&
+            cell_is(cells->items[i], "Avg_MHz Busy% %Busy Bzy_MHz TSC_MHz PkgWatt CorWatt RAMWatt "
                                      "GFXWatt Pkg_J PkgTmp Time_Of_Day_Seconds"))
             return true;
     return false;
@@ -88,9 +90,10 @@ bool lay_out_turbostat(Layout *layout, const Survey *survey)
     const Cells *header = survey->header;
     g_auto(Cells) row = {0};
     Text rows = survey->rows;
-    bool has_rows =
-        is_header(header) && layout->dialect.separator != BLANKS && text_is_empty(text_trim(rows));
-    for (int tried = 0; is_header(header) && tried < 2 && take_cells(layout, &rows, &row); tried++)
+    if (!is_header(header))
+        return false;
+    bool has_rows = layout->dialect.separator != BLANKS && text_is_empty(text_trim(rows));
+    for (int tried = 0; tried < 2 && take_cells(layout, &rows, &row); tried++)
         has_rows |= text_equals(row.items[0], TEXT("-")) || is_digit(*row.items[0].start);
     if (!has_rows)
         return false;
