@@ -240,6 +240,28 @@ static void errors_say_what_and_where(void **state)
     assert_false(g_file_test("other.db", G_FILE_TEST_EXISTS));
 }
 
+static void an_exported_database_has_equal_arguments_once(void **state)
+{
+    g_autoptr(GString) json = g_string_new("[");
+    for (int i = 0; i < 40000; i++)
+        g_string_append_printf(json, "{'ph':'X','pid':1,'tid':1,'ts':%d,'dur':1,'name':'a','args':%s},", i,
+                               (const char *[]){"{'k':1,'l':[0.5,null]}", "{'k':'1','l':[0.5,null]}",
+                                                "{'k':{}}", "{'m':1}"}[i % 4]);
+    g_autoptr(Trace) trace = open_json(json->str);
+    g_autofree char *path = NULL;
+    int fd = g_file_open_tmp("weft-XXXXXX.db", &path, NULL);
+    assert_true(sql_export(trace, fd, NULL));
+    close(fd);
+    g_autoptr(Connection) both = connection_open(trace, true, NULL);
+    g_autofree char *attach = g_strdup_printf("attach '%s' as plain", path);
+    g_free(answer(both, attach));
+    unlink(path);
+    g_autofree char *counts =
+        answer(both, "select (select count(*) from plain.arg_value), (select count(*) from plain.args), "
+                     "(select count(*) from (select * from main.args except select * from plain.args))");
+    assert_string_equal(counts, "7|70000|0\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +271,7 @@ int main(void)
         cmocka_unit_test(percentiles_interpolate),
         cmocka_unit_test(reports_take_a_selection),
         cmocka_unit_test(errors_say_what_and_where),
+        cmocka_unit_test(an_exported_database_has_equal_arguments_once),
     };
     return cmocka_run_group_tests(tests, open_trace, close_trace);
 }

@@ -6,6 +6,7 @@
 #include "write/escape.h"
 #include "write/units.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static void text_stays_text_everywhere(void **state)
@@ -88,6 +89,34 @@ static void percentiles_equal_those_of_a_sort(void **state)
     }
 }
 
+static void numbers_agree_with_the_c_library(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (int round = 0; round < 20000; round++) {
+        uint64_t number = ((uint64_t)g_rand_int(random) << 32 | g_rand_int(random)) >> (1 + round % 63), read,
+                 unit = 1;
+        int decimals = round % 10;
+        /* What lies next to the digits in ASCII, and the same with the high bit. */
+        char after = "/:@G`g \xb1\xc1"[round % 9];
+        g_autofree char *decimal = g_strdup_printf("%" PRIu64 "%c12345678", number, after),
+                        *hex = g_strdup_printf(round % 2 ? "%" PRIx64 "%c12345678" : "%" PRIX64 "%c12345678",
+                                               number, after);
+        Text rest = text_of(decimal);
+        assert_true(text_take_long_unsigned(&rest, &read) && read == number && *rest.start == after);
+        rest = text_of(hex);
+        assert_true(text_take_hex(&rest, &read) && read == number && *rest.start == after);
+        for (int i = 0; i < decimals; i++)
+            unit *= 10;
+        g_autofree char *expected =
+            g_strdup_printf("%s%" PRIu64 "%s%.*" PRIu64, round % 3 || !number ? "" : "-", number / unit,
+                            decimals ? "." : "", decimals, number % unit);
+        append_fixed(g_string_truncate(out, 0), round % 3 ? (int64_t)number : -(int64_t)number,
+                     (unsigned)decimals);
+        assert_string_equal(out->str, expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +124,7 @@ int main(void)
         cmocka_unit_test(durations_have_three_digits),
         cmocka_unit_test(times_are_read_exactly),
         cmocka_unit_test(percentiles_equal_those_of_a_sort),
+        cmocka_unit_test(numbers_agree_with_the_c_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

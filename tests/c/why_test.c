@@ -110,12 +110,38 @@ static void parts_add_up_and_a_trace_equals_itself(void **state)
     }
 }
 
+static void a_wall_flame_joins_threads_of_a_name_across_batches(void **state)
+{
+    enum { NAMES = 5, THREADS_OF_A_NAME = 700 };
+    g_autoptr(GString) json = g_string_new("[");
+    for (int tid = 1; tid <= NAMES * THREADS_OF_A_NAME; tid++)
+        g_string_append_printf(json,
+                               "{'ph':'X','pid':1,'tid':%1$d,'ts':0,'dur':10,'name':'a'},{'ph':'X','pid':1,'"
+                               "tid':%1$d,'ts':2,'dur':3,'name':'b'},"
+                               "{'ph':'M','pid':1,'tid':%1$d,'name':'thread_name','args':{'name':'t%2$d'}},",
+                               tid, tid % NAMES);
+    g_autoptr(Trace) trace = open_json(json->str);
+    g_autoptr(GArray) stretches = selected_stretches(trace, &SELECT_ALL);
+    g_auto(Evidence) evidence;
+    g_auto(NamedTree) tree = {0};
+    evidence_gather(&evidence, trace);
+    assert_true(wall_tree(&tree, &evidence, stretches, false, NULL));
+    assert_int_equal(tree.tree.count, 1 + NAMES * 3);
+    for (const CallNode *node = tree.tree.nodes + 1; node < tree.tree.nodes + tree.tree.count; node++) {
+        const char *name = tree.names->pdata[node->function];
+        assert_int_equal(node->total.period, THREADS_OF_A_NAME * (!node->parent                     ? 10000
+                                                                  : strcmp(name, "unknown: a") == 0 ? 7000
+                                                                                                    : 3000));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_path_follows_wakers_but_not_interrupts),
         cmocka_unit_test(slices_alone_give_their_own_time),
         cmocka_unit_test(parts_add_up_and_a_trace_equals_itself),
+        cmocka_unit_test(a_wall_flame_joins_threads_of_a_name_across_batches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
