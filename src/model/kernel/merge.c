@@ -1,6 +1,7 @@
 #include "model/kernel/merge.h"
 
 #include "base/prefetch.h"
+#include "model/kernel/tournament.h"
 
 #include <stdatomic.h>
 
@@ -24,7 +25,7 @@ typedef struct {
 
 struct Merge {
     const KernelFeed *feed;
-    bool must_sort, has_ended;
+    bool must_sort, is_exhausted, has_ended;
     NameCache *name_caches; /* by worker */
     Prefetch *prefetch;
     unsigned spare_worker; /* the one that merge_next decodes as, while it waits for the thread */
@@ -32,11 +33,7 @@ struct Merge {
     GArray *sorted; /* of Batch. If there is one, each batch is a stream of its own. */
 
     Stream *streams;
-    /* A tournament: node n plays 2n against 2n + 1, and the leaves start at leaf_count. */
-    uint32_t leaf_count;
-    int64_t *times;
-    uint32_t *winners;
-
+    Tournament tournament;
     Merged merged[MERGED_BATCHES], *current;
     GThread *thread;
     GAsyncQueue *empty, *full;
@@ -107,20 +104,25 @@ static bool collect_sorted_batches(Merge *merge, GError **error)
     return true;
 }
 
-/* Replays the matches of one stream, and gives the overall winner. It does not branch on the times. */
-static inline uint32_t replay(int64_t *restrict times, uint32_t *restrict winners, uint32_t leaf_count,
-                              uint32_t stream, int64_t time)
+static int64_t time_of_next(const Stream *stream)
 {
-    for (uint32_t node = leaf_count + stream; node > 1; node /= 2) {
-        int64_t rival_time = times[node ^ 1];
-        uint32_t rival = winners[node ^ 1];
-        times[node] = time;
-        winners[node] = stream;
-        stream ^= (stream ^ rival) & -(uint32_t)(rival_time - (node & 1) < time);
-        time = MIN(time, rival_time);
-    }
-    times[1] = time;
-    return winners[1] = stream;
+    return stream->next == stream->end ? EXHAUSTED : stream->next->time;
+}
+
+/* If the winner's time is too far on for a key, all keys are made anew from the earliest time. */
+static void settle_winner(Merge *merge)
+{
+    Tournament *tournament = &merge->tournament;
+    if (!tournament_is_undecided(tournament))
+        return;
+    int64_t earliest = EXHAUSTED;
+    for (uint32_t stream = 0; stream < tournament->leaf_count; stream++)
+        earliest = MIN(earliest, time_of_next(&merge->streams[stream]));
+    if ((merge->is_exhausted = earliest == EXHAUSTED))
+        return;
+    tournament->base = earliest - 1;
+    for (uint32_t stream = 0; stream < tournament->leaf_count; stream++)
+        tournament_replay(*tournament, stream, time_of_next(&merge->streams[stream]));
 }
 
 /* Moves the stream on to its next batch that has events, if it needs one, and replays its matches. */
@@ -139,8 +141,7 @@ static bool refill(Merge *merge, uint32_t index, Merged *out)
         stream->end = batch->events + batch->count;
         stream->time_after_next = batch->events[1].time;
     }
-    replay(merge->times, merge->winners, merge->leaf_count, index,
-           stream->next == stream->end ? EXHAUSTED : stream->next->time);
+    tournament_replay(merge->tournament, index, time_of_next(stream));
     return !out->error;
 }
 
@@ -149,41 +150,38 @@ static bool start_tournament(Merge *merge, Merged *out)
     if (merge->must_sort && !collect_sorted_batches(merge, &out->error))
         return false;
     uint32_t count = merge->sorted ? merge->sorted->len : merge->feed->stream_count;
-    merge->leaf_count = count > 1 ? 1U << g_bit_storage(count - 1) : 1;
-    merge->streams = g_new0(Stream, merge->leaf_count);
-    merge->times = g_new(int64_t, 2 * (size_t)merge->leaf_count);
-    merge->winners = g_new0(uint32_t, 2 * (size_t)merge->leaf_count);
-    for (uint32_t node = 0; node < 2 * merge->leaf_count; node++)
-        merge->times[node] = EXHAUSTED;
+    merge->tournament = tournament_new(count);
+    merge->streams = g_new0(Stream, merge->tournament.leaf_count);
     for (uint32_t stream = 0; stream < count; stream++)
         if (!refill(merge, stream, out))
             return false;
+    settle_winner(merge);
     return true;
 }
 
-/* Takes events until `out` is full or a batch runs out; the winner is then that batch's stream. */
-static void take_events(const Merge *merge, Batch *out)
+/* Takes events until `out` is full, a batch runs out or the winner is undecided. Gives the last stream. */
+static uint32_t take_events(const Merge *merge, Batch *out)
 {
     Stream *streams = merge->streams;
-    int64_t *times = merge->times;
-    uint32_t *winners = merge->winners, winner = winners[1], leaf_count = merge->leaf_count;
+    const Tournament tournament = merge->tournament;
     KernelEvent *taken = out->events + out->count, *end = out->events + MERGED_EVENTS;
-    while (taken < end) {
-        Stream *stream = &streams[winner];
+    uint32_t winner;
+    for (uint64_t key = tournament.keys[1];;) {
+        Stream *stream = &streams[winner = tournament_player(tournament, key)];
         const KernelEvent *event = stream->next;
-        bool is_last = event + 1 == stream->end;
         int64_t next_time = stream->time_after_next;
         stream->time_after_next = event[2].time;
         stream->next = event + 1;
         *taken++ = *event;
         if (G_UNLIKELY(event_has_text(event)))
             taken[-1].value = batch_add_text(out, batch_text(stream->batch, event->value));
-        if (G_UNLIKELY(is_last))
-            break;
         __builtin_prefetch(event + 24);
-        winner = replay(times, winners, leaf_count, winner, next_time);
+        if (G_UNLIKELY(event + 1 == stream->end || taken == end ||
+                       (key = tournament_replay(tournament, winner, next_time)) >= tournament.far_key))
+            break;
     }
     out->count = (uint32_t)(taken - out->events);
+    return winner;
 }
 
 static void fill(Merge *merge, Merged *out)
@@ -191,11 +189,11 @@ static void fill(Merge *merge, Merged *out)
     batch_reset(&out->batch, NULL);
     batch_reserve(&out->batch, MERGED_EVENTS);
     bool ok = merge->streams || start_tournament(merge, out);
-    while (ok && out->batch.count < MERGED_EVENTS && merge->times[1] != EXHAUSTED) {
-        take_events(merge, &out->batch);
-        ok = refill(merge, merge->winners[1], out);
+    while (ok && out->batch.count < MERGED_EVENTS && !merge->is_exhausted) {
+        ok = refill(merge, take_events(merge, &out->batch), out);
+        settle_winner(merge);
     }
-    out->is_last = !ok || merge->times[1] == EXHAUSTED;
+    out->is_last = !ok || merge->is_exhausted;
 }
 
 static void *keep_filling(void *data)
@@ -277,7 +275,6 @@ void merge_free(Merge *merge)
     g_async_queue_unref(merge->full);
     g_free(merge->name_caches);
     g_free(merge->streams);
-    g_free(merge->times);
-    g_free(merge->winners);
+    g_free(merge->tournament.keys);
     g_free(merge);
 }
