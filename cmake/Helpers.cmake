@@ -2,10 +2,16 @@
 find_path(OPENCL_HEADERS CL/cl_layer.h REQUIRED)
 set(helper_folder "${PROJECT_BINARY_DIR}/helpers")
 
+# As for a layer: they see only their own folder, and bench sees what the launcher is told.
+set(helper_includes "${PROJECT_BINARY_DIR}/layers/helpers")
+file(MAKE_DIRECTORY "${helper_includes}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/src/helpers" "${helper_includes}/helpers" SYMBOLIC)
+target_include_directories(weft_bench PUBLIC "${helper_includes}")
+
 add_executable(launcher src/helpers/launcher.c)
 add_library(opencl_layer MODULE src/helpers/opencl_layer.c)
 foreach(helper launcher opencl_layer)
-  target_include_directories(${helper} PRIVATE include src)
+  target_include_directories(${helper} PRIVATE include "${helper_includes}")
   target_compile_options(${helper} PRIVATE -fno-sanitize=all)
   target_link_options(${helper} PRIVATE -fno-sanitize=all -s -Wl,-z,now)
   target_link_libraries(${helper} PRIVATE Threads::Threads)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "bench/launch.h"
+#include "helpers/launch.h"
 #include "record/child.h"
 
 typedef struct {

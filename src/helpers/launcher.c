@@ -1,11 +1,10 @@
 /* Starts and times the commands that come on its standard input. A child inherits its parent's peak memory,
  * and starts faster from a small parent; so this is a process of its own. With an argument it is being
  * recorded: it then answers nothing, marks each run that has a label, and stops at a failure. */
-#include "bench/launch.h"
+#include "helpers/launch.h"
 
 #include <stdbool.h>
 #include <sys/prctl.h>
-
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
