@@ -82,6 +82,13 @@ weft_rows *weft_warnings(weft_trace *trace)
     return rows_of(overview_problems(trace->trace, SEVERITY_WARNING));
 }
 
+static bool check_selection(const Report *report, const SelectionText *text, GError **error)
+{
+    if (report->needs_function && !*text->functions)
+        return fail_usage(error, "the report \"%s\" needs a function in its selection", report->name);
+    return report_check(report, text, error);
+}
+
 weft_rows *weft_report(weft_trace *trace, const char *kind, const weft_selection *selection, char **error)
 {
     g_autoptr(GError) failure = NULL;
@@ -100,7 +107,7 @@ weft_rows *weft_report(weft_trace *trace, const char *kind, const weft_selection
                           chosen.by,
                           chosen.interval};
     const Report *report = report_find(kind, &failure);
-    Result *result = report && report_check(report, &text, &failure) &&
+    Result *result = report && check_selection(report, &text, &failure) &&
                              selection_parse(trace->trace, &text, &parsed, &failure)
                          ? report_run(report, trace->trace, &parsed, &failure)
                          : NULL;

@@ -1,5 +1,6 @@
 // The examples, against a weft that is installed somewhere new.
 import { expect, test } from "@playwright/test";
+import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { inProject, json, knownDat, output, run } from "./weft";
 
@@ -49,6 +50,27 @@ test("Python and pandas, through the SQLite extension", () => {
   const [worst] = json("report", "latency", knownDat);
   const lines = output("/usr/bin/python3", [`${examples}/latency.py`, knownDat], { env: install().env }).split("\n");
   expect(lines[1].trim().split(/ +/)).toEqual(["napper", "140", "21", String(worst.max_ns)]);
+});
+
+test("a report on a function refuses to run without one", () => {
+  const path = test.info().outputPath("calls");
+  writeFileSync(
+    `${path}.c`,
+    `#include <stdio.h>
+     #include <weft/weft.h>
+     int main(int argc, char **argv) {
+       weft_trace *trace = weft_open(argv[1], NULL, NULL);
+       weft_selection selection = {sizeof selection, .function = argv[2]};
+       char *error;
+       weft_rows *rows = weft_report(trace, "calls", &selection, &error);
+       puts(!rows ? error : weft_next(rows, NULL) ? "some rows" : "no rows");
+     }`,
+  );
+  writeFileSync(`${path}.folded`, "main;spin 3\n");
+  const build = inProject("build");
+  output("cc", [`${path}.c`, `-I${inProject("include")}`, `-L${build}`, `-Wl,-rpath,${build}`, "-lweft", "-o", path]);
+  expect(output(path, [`${path}.folded`, "spin"])).toBe("some rows\n");
+  expect(output(path, [`${path}.folded`])).toBe('the report "calls" needs a function in its selection\n');
 });
 
 test("the sqlite3 shell, through the extension", () => {
