@@ -259,6 +259,19 @@ static void an_engine_counts_from_its_first_use(void **state)
                         "amdgpu|compute_busy|200 ms\namdgpu|compute_load|40 %\n");
 }
 
+static void memory_is_given_back_when_its_client_closes(void **state)
+{
+    g_auto(Machine) machine = machine_new();
+    put_client(&machine, 3, "drm-driver: i915\ndrm-client-id: 1\ndrm-resident-local0: 3 KiB\n");
+    put_client(&machine, 4, "drm-driver: i915\ndrm-client-id: 2\ndrm-resident-local0: 1 KiB\n");
+    assert_string_equal(next_reading(&machine), "i915|local0_resident|4096 B\n");
+    put_client(&machine, 3, "");
+    assert_string_equal(next_reading(&machine), "i915|local0_resident|1024 B\n");
+    put_client(&machine, 4, "");
+    assert_string_equal(next_reading(&machine), "i915|local0_resident|0 B\n");
+    assert_string_equal(next_reading(&machine), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,6 +284,7 @@ int main(void)
         cmocka_unit_test(a_group_is_scaled_by_its_time_on_the_counters),
         cmocka_unit_test(a_gpu_that_is_suspended_at_first_is_read_once_it_wakes),
         cmocka_unit_test(an_engine_counts_from_its_first_use),
+        cmocka_unit_test(memory_is_given_back_when_its_client_closes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

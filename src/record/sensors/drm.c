@@ -157,10 +157,21 @@ static void tell_figure(Sensors *sensors, GArray *figures, const Figure *figure)
                                      .device = device});
 }
 
+/* Memory that nobody lists any more has been given back. Its level would hold if no zero were told. */
+static void add_freed_memory(const GArray *earlier, GArray *figures)
+{
+    for (guint i = 0; earlier && i < earlier->len; i++) {
+        const Figure *figure = &g_array_index(earlier, Figure, i);
+        if (figure->value > 0 && text_is_among(text_of(figure->key), "drm-resident- drm-memory-"))
+            figure_of(figures, figure->device, figure->key, figure->part, true);
+    }
+}
+
 void drm_read(Sensors *sensors, GHashTable *pids)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GArray) figures = g_array_new(false, false, sizeof(Figure));
+    g_autoptr(GArray) earlier = sensors->figures;
+    GArray *figures = sensors->figures = g_array_new(false, false, sizeof(Figure));
     GHashTableIter each;
     void *pid, *value;
     if (!sensors->clients)
@@ -186,6 +197,7 @@ void drm_read(Sensors *sensors, GHashTable *pids)
         if (!has_any && sensors->now - client->scanned >= 2 * RESCAN_INTERVAL)
             g_hash_table_iter_remove(&each);
     }
+    add_freed_memory(earlier, figures);
     for (guint i = 0; i < figures->len; i++)
         tell_figure(sensors, figures, &g_array_index(figures, Figure, i));
 }

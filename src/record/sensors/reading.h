@@ -19,6 +19,7 @@ struct Sensors {
     GArray *files;       /* sysfs.c */
     GHashTable *totals;  /* by any text: a double */
     GHashTable *clients; /* drm.c */
+    GArray *figures;     /* drm.c: those of the last reading */
     Nvidia *nvidia;
 };
 

@@ -16,6 +16,7 @@ void sensors_free(Sensors *sensors)
 {
     g_clear_pointer(&sensors->nvidia, nvidia_free);
     g_clear_pointer(&sensors->clients, g_hash_table_unref);
+    g_clear_pointer(&sensors->figures, g_array_unref);
     g_hash_table_unref(sensors->totals);
     g_array_unref(sensors->files);
     g_string_chunk_free(sensors->strings);
