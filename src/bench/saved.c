@@ -32,7 +32,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Saved, saved_clear)
 
 bool is_saved_benchmark(const char *path)
 {
-    g_autoptr(Source) source = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_open(path, NULL) : NULL;
+    g_autoptr(Source) source =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open_unpacked_start(path, HEAD_SIZE, NULL) : NULL;
     g_auto(Bulk) buffer = {0};
     Text head;
     return source && source_read_text(source, 0, HEAD_SIZE, &buffer, &head, NULL) &&

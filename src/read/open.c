@@ -226,7 +226,7 @@ Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *searc
     return NULL;
 }
 
-Source *open_unpacked(const char *path, GError **error)
+Source *open_unpacked_start(const char *path, uint64_t enough, GError **error)
 {
     g_autoptr(Source) source = source_open(path, error);
     g_auto(Bulk) buffer = {0};
@@ -237,9 +237,8 @@ Source *open_unpacked(const char *path, GError **error)
     if (!wrapper)
         return g_steal_pointer(&source);
     g_autoptr(Source) inner = source_new_spool();
-    return wrapper->unwrap(&(Unwrapping){source, head, inner, UINT64_MAX, false}, error)
-               ? g_steal_pointer(&inner)
-               : NULL;
+    return wrapper->unwrap(&(Unwrapping){source, head, inner, enough, false}, error) ? g_steal_pointer(&inner)
+                                                                                     : NULL;
 }
 
 Trace *trace_open(const char *path, unsigned jobs, const SymbolSearch *search, GError **error)

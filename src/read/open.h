@@ -19,5 +19,10 @@ static inline const char *path_for_people(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-/* Any other file, which may be compressed. */
-Source *open_unpacked(const char *path, GError **error);
+/* Any other file, which may be compressed. What comes after its first `enough` bytes may be missing. */
+Source *open_unpacked_start(const char *path, uint64_t enough, GError **error);
+
+static inline Source *open_unpacked(const char *path, GError **error)
+{
+    return open_unpacked_start(path, UINT64_MAX, error);
+}

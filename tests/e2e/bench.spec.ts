@@ -197,6 +197,8 @@ test("diff reads an edited result rightly, or says what is wrong with it", ({ fo
   ])
     expect(diff(text), text).toMatchObject({ status: 0, stdout, stderr: "" });
   expect(diff(result({}), "<(gzip <after.json)")).toMatchObject({ status: 0, stdout });
+  folder.succeed("gzip --keep before.json && xz --keep after.json");
+  expect(folder.succeed("./weft diff before.json.gz after.json.xz --format csv").stdout).toBe(stdout);
 
   for (const [text, status, message] of [
     [result({ unit: "sec" }), 1, 'after.json: the wall clock time of `./a`: its unit is "sec"'],
