@@ -245,13 +245,20 @@ static void enter_partition(JoinCursor *cursor)
         ++*end;
 }
 
+/* A query may give the largest duration there is for "without end". */
+static int64_t end_of(int64_t start, int64_t duration)
+{
+    int64_t end;
+    return __builtin_add_overflow(start, duration, &end) ? INT64_MAX : end;
+}
+
 /* Moves `link` on to a right row that overlaps the left one. Those that have ended leave the list for good.
  */
 static bool find_overlap(JoinCursor *cursor)
 {
     while (*cursor->link < cursor->partition_end) {
         const Cell *right = result_row(cursor->right, *cursor->link);
-        if (right[TS].integer + right[DUR].integer > cursor->start)
+        if (end_of(right[TS].integer, right[DUR].integer) > cursor->start)
             return right[TS].integer < cursor->end;
         *cursor->link = cursor->next[*cursor->link];
     }
@@ -269,7 +276,7 @@ static int next_row(sqlite3_vtab_cursor *base)
         if ((cursor->is_done = status != SQLITE_ROW))
             return status == SQLITE_DONE ? SQLITE_OK : pass_on((SpanJoin *)base->pVtab, status);
         cursor->start = sqlite3_column_int64(cursor->left, TS);
-        cursor->end = cursor->start + sqlite3_column_int64(cursor->left, DUR);
+        cursor->end = end_of(cursor->start, sqlite3_column_int64(cursor->left, DUR));
         enter_partition(cursor);
         cursor->link = &cursor->first;
     }
@@ -307,7 +314,7 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     const Cell *right = result_row(cursor->right, *cursor->link);
     int other = column - 2, left_others = (int)((SpanJoin *)base->pVtab)->sides[0].others->len;
     int64_t start = MAX(cursor->start, right[TS].integer),
-            end = MIN(cursor->end, right[TS].integer + right[DUR].integer);
+            end = MIN(cursor->end, end_of(right[TS].integer, right[DUR].integer));
     if (other < 0)
         sqlite3_result_int64(context, column ? end - start : start);
     else if (other < left_others)

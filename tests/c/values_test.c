@@ -88,6 +88,18 @@ static void percentiles_equal_those_of_a_sort(void **state)
     }
 }
 
+static void a_span_join_takes_an_interval_without_an_end(void **state)
+{
+    g_autoptr(Trace) trace = open_text("main;spin 1\n");
+    assert_query(trace,
+                 "create view endless as select 10 ts, 0x7fffffffffffffff dur;"
+                 "create view brief as select 20 ts, 5 dur;"
+                 "create virtual table a using span_join(endless, brief);"
+                 "create virtual table b using span_join(brief, endless);"
+                 "select * from a union all select * from b",
+                 "20|5\n20|5\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +107,7 @@ int main(void)
         cmocka_unit_test(durations_have_three_digits),
         cmocka_unit_test(times_are_read_exactly),
         cmocka_unit_test(percentiles_equal_those_of_a_sort),
+        cmocka_unit_test(a_span_join_takes_an_interval_without_an_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
