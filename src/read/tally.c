@@ -10,7 +10,7 @@ void tally_add(Tally *tally, const char *kind, uint64_t count)
     if (!tally->counts)
         tally->counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     uint64_t *total = g_hash_table_lookup(tally->counts, kind);
-    if (!total && g_hash_table_size(tally->counts) == MAX_KINDS)
+    if (!total && g_hash_table_size(tally->counts) >= MAX_KINDS)
         total = g_hash_table_lookup(tally->counts, kind = "others");
     if (!total)
         g_hash_table_insert(tally->counts, g_strdup(kind), total = g_new0(uint64_t, 1));

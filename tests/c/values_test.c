@@ -3,6 +3,7 @@
 
 #include "analysis/selection.h"
 #include "analysis/spread.h"
+#include "read/tally.h"
 #include "write/escape.h"
 #include "write/units.h"
 
@@ -100,6 +101,19 @@ static void a_span_join_takes_an_interval_without_an_end(void **state)
                  "20|5\n20|5\n");
 }
 
+static void a_tally_keeps_a_bounded_number_of_kinds(void **state)
+{
+    g_auto(Tally) tally = {0};
+    for (int i = 0; i < 3000; i++) {
+        g_autofree char *kind = g_strdup_printf("kind %d", i);
+        tally_add(&tally, kind, 1);
+    }
+    g_autoptr(Builder) builder = builder_new(1);
+    tally_report(&tally, builder, PROBLEM_NOT_UNDERSTOOD);
+    assert_int_equal(builder->problems[PROBLEM_NOT_UNDERSTOOD].count, 3000);
+    assert_contains(builder->problems[PROBLEM_NOT_UNDERSTOOD].place, "others (2,000)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -108,6 +122,7 @@ int main(void)
         cmocka_unit_test(times_are_read_exactly),
         cmocka_unit_test(percentiles_equal_those_of_a_sort),
         cmocka_unit_test(a_span_join_takes_an_interval_without_an_end),
+        cmocka_unit_test(a_tally_keeps_a_bounded_number_of_kinds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
