@@ -127,7 +127,7 @@ static void choose_tracks(Job *job)
                                 : NONE) == NONE)
             continue;
         levels[slots[track]] |= 1U << level_of(trace, track);
-        if (trace->tracks.type[track] == TRACK_COUNT_IN_TURNS && !trace->tracks.owner[track]) {
+        if (trace->tracks.type[track] == TRACK_COUNT_IN_TURNS) {
             job->turns_start = MIN(job->turns_start, trace->counters.time[rows.first]);
             job->turns_end = MAX(job->turns_end, trace->counters.time[rows.end - 1]);
         }

@@ -227,6 +227,15 @@ static void frequency_events_give_residency_without_a_split(void **state)
         "0|300000000|3000000000|||400000000\nff9a0000.gpu|200000000|4000000000|||200000000\n");
 }
 
+static void a_piece_without_the_first_core_is_scaled_all_the_same(void **state)
+{
+    g_autoptr(Trace) whole = open_text("BEGIN\n10:0:0:5;5000;TLB;2;1000;10;0.3;2;1000;30;0.3\n"
+                                       "10:0:0:10;5000;COHERENCY_MEMORY;3;4;160;3;4;160\n");
+    g_autoptr(Trace) piece =
+        trace_cut(whole, &(Cut){BEFORE_TRACE, AFTER_TRACE, .cpus = (bool[]){false, true}}, NULL);
+    assert_query(piece, VALUE("", "tlb_misses"), "60|0.5\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -243,6 +252,7 @@ int main(void)
         cmocka_unit_test(shares_add_up_to_the_core_and_windows_to_their_union),
         cmocka_unit_test(a_spike_of_one_reading_shows_from_afar),
         cmocka_unit_test(frequency_events_give_residency_without_a_split),
+        cmocka_unit_test(a_piece_without_the_first_core_is_scaled_all_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
