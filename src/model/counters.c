@@ -5,6 +5,8 @@
 #include <math.h>
 
 #define NO_VALUES ((Extremes){INFINITY, -INFINITY})
+/* Half of a double's digits. */
+#define MOST_CANCELLED 0x1p26
 
 /* A NaN compares false, and so changes nothing. */
 static void widen(Extremes *extremes, double minimum, double maximum)
@@ -119,6 +121,21 @@ static inline void add_rows(const Track *track, Rows rows, CounterTotals *totals
         add_overlap(track, row, BEFORE_TRACE, AFTER_TRACE, totals);
 }
 
+/* A difference of two sums has no digits left if a far larger value came before, such as a counter that has
+ * wrapped below zero. The rows are then added up after all. */
+static double sum_of_blocks(const Track *track, Rows blocks)
+{
+    const double *sums = track->trace->counter_sums.sum, difference = sums[blocks.end] - sums[blocks.first];
+    if (G_LIKELY(fabs(sums[blocks.first]) <= MOST_CANCELLED * fabs(difference)))
+        return difference;
+    Rows rows = {blocks.first * BLOCK_ROWS, blocks.end * BLOCK_ROWS};
+    Extremes extremes = extremes_of_rows(track, rows);
+    CounterTotals totals = {0};
+    if (extremes.minimum < 0 || extremes.maximum > 0)
+        add_rows(track, rows, &totals);
+    return totals.sum;
+}
+
 static inline uint32_t find_row(const Track *track, int64_t time, uint32_t *hint)
 {
     const int64_t *times = track->trace->counters.time;
@@ -144,7 +161,7 @@ CounterTotals counter_totals(const Trace *trace, uint32_t track, int64_t from, i
         return totals;
     Rows blocks = whole_blocks((Rows){rows.first, --rows.end});
     if (blocks.first < blocks.end) {
-        totals.sum += sums->sum[blocks.end] - sums->sum[blocks.first];
+        totals.sum += sum_of_blocks(&own, blocks);
         totals.known += sums->known[blocks.end] - sums->known[blocks.first];
         totals.unwatched += sums->unwatched[blocks.end] - sums->unwatched[blocks.first];
         add_rows(&own, (Rows){rows.first, blocks.first * BLOCK_ROWS}, &totals);

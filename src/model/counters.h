@@ -1,6 +1,7 @@
 /* The exact minimum, maximum and total of a counter over any range, in O(log n).
  *
- * The summaries are a tree of extremes and, at each block of rows, the totals of its track up to there. */
+ * The summaries are a tree of extremes and, at each block of rows, the totals of its track up to there. Only
+ * the total of a range whose values are dwarfed by earlier ones takes a scan. */
 #pragma once
 
 #include "model/trace.h"

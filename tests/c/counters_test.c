@@ -236,6 +236,17 @@ static void a_piece_without_the_first_core_is_scaled_all_the_same(void **state)
     assert_query(piece, VALUE("", "tlb_misses"), "60|0.5\n");
 }
 
+static void a_huge_value_does_not_spoil_the_means_after_it(void **state)
+{
+    g_autoptr(GString) log = g_string_new("time_ms,queue\n");
+    for (int i = 0; i < 800; i++)
+        g_string_append_printf(log, "%d,%s\n", i, i == 40 ? "1.8e19" : i < 400 ? "5" : "0");
+    assert_log(log->str,
+               VALUE("'100ms', '390ms'", "queue") VALUE("'300ms', '700ms'", "queue")
+                   VALUE("'450ms', '790ms'", "queue"),
+               "5|1\n1.25|1\n0|1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -253,6 +264,7 @@ int main(void)
         cmocka_unit_test(a_spike_of_one_reading_shows_from_afar),
         cmocka_unit_test(frequency_events_give_residency_without_a_split),
         cmocka_unit_test(a_piece_without_the_first_core_is_scaled_all_the_same),
+        cmocka_unit_test(a_huge_value_does_not_spoil_the_means_after_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
