@@ -59,9 +59,12 @@ void figure_names_clear(FigureNames *names)
     map_free(&names->by_string);
 }
 
+/* A rank is a place in this list; other counts come next, and other levels last. */
+static const char *const foremost[] = {"cycles", "instructions", "ipc", "l1_", "l2_", "l3_", "tlb_"};
+#define RANKS (G_N_ELEMENTS(foremost) + 2)
+
 static uint32_t add_name(FigureNames *names, const char *name, const char *unit, bool is_level)
 {
-    static const char *const foremost[] = {"cycles", "instructions", "ipc", "l1_", "l2_", "l3_", "tlb_"};
     unsigned rank = 0;
     while (rank < G_N_ELEMENTS(foremost) && !g_str_has_prefix(name, foremost[rank]))
         rank++;
@@ -107,7 +110,8 @@ void figure_names_complete(FigureNames *names)
 FigureSet figure_set_new(const FigureNames *names)
 {
     guint slots = names->names->len + 1;
-    return (FigureSet){g_new(Figure, slots), g_new0(bool, slots), g_new(uint32_t, slots)};
+    return (FigureSet){g_new(Figure, slots), g_new0(bool, slots), g_new(uint32_t, slots),
+                       g_new(uint32_t, slots)};
 }
 
 void figure_set_clear(FigureSet *set)
@@ -115,6 +119,7 @@ void figure_set_clear(FigureSet *set)
     g_free(set->figures);
     g_free(set->has);
     g_free(set->present);
+    g_free(set->scratch);
 }
 
 static double work_out(Operation operation, double first, double second)
@@ -127,12 +132,13 @@ static double work_out(Operation operation, double first, double second)
 
 static void sort_present(FigureSet *set, const unsigned *ranks)
 {
-    for (uint32_t i = 1; i < set->count; i++) {
-        uint32_t slot = set->present[i], at = i;
-        for (; at && ranks[set->present[at - 1]] > ranks[slot]; at--)
-            set->present[at] = set->present[at - 1];
-        set->present[at] = slot;
-    }
+    uint32_t starts[RANKS + 1] = {0};
+    for (uint32_t i = 0; i < set->count; i++)
+        starts[ranks[set->scratch[i] = set->present[i]] + 1]++;
+    for (unsigned rank = 1; rank < RANKS; rank++)
+        starts[rank] += starts[rank - 1];
+    for (uint32_t i = 0; i < set->count; i++)
+        set->present[starts[ranks[set->scratch[i]]]++] = set->scratch[i];
 }
 
 /* A ratio of sums is better than a logged ratio's mean, and takes its place. */

@@ -30,7 +30,7 @@ void figure_names_complete(FigureNames *names);
 typedef struct {
     Figure *figures;
     bool *has;
-    uint32_t *present, count;
+    uint32_t *present, *scratch, count;
 } FigureSet;
 
 FigureSet figure_set_new(const FigureNames *names);

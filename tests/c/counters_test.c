@@ -247,6 +247,13 @@ static void a_huge_value_does_not_spoil_the_means_after_it(void **state)
                "5|1\n1.25|1\n0|1\n");
 }
 
+static void the_best_known_counts_come_first_and_levels_last(void **state)
+{
+    assert_log("time_ms,heat,page_faults,tlb_misses,fan,instructions,cycles\n1,1,1,1,1,1,1\n2,1,1,1,1,1,1\n",
+               "select group_concat(counter, ' ') from report_counters",
+               "cycles instructions ipc tlb_misses tlb_mpki page_faults heat fan\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +272,7 @@ int main(void)
         cmocka_unit_test(frequency_events_give_residency_without_a_split),
         cmocka_unit_test(a_piece_without_the_first_core_is_scaled_all_the_same),
         cmocka_unit_test(a_huge_value_does_not_spoil_the_means_after_it),
+        cmocka_unit_test(the_best_known_counts_come_first_and_levels_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
