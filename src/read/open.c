@@ -150,27 +150,41 @@ static void follow_clock(const Trace *outer, Part *inner)
     }
 }
 
-/* What is embedded in a file and cannot be read does not keep the rest from it. */
-static Trace *finish_with_embedded(Builder *builder, const SymbolSearch *search, GError **error)
+static Trace *open_source(Source *given, bool is_embedded, unsigned jobs, const SymbolSearch *search,
+                          GError **error);
+
+/* What cannot be read does not keep the rest from it. Each level is a copy, so there is only one. */
+static GArray *open_embedded(Builder *builder, bool is_embedded, const SymbolSearch *search)
 {
-    g_autoptr(GArray) parts = new_parts();
+    GArray *parts = new_parts();
     for (guint i = 0; builder->embedded && i < builder->embedded->len; i++) {
         Embedded *embedded = &g_array_index(builder->embedded, Embedded, i);
         g_autoptr(GError) failure = NULL;
-        Part part = {
-            trace_open_source(g_steal_pointer(&embedded->source), builder->trace->jobs, search, &failure),
-            NULL, embedded->shift};
+        Part part = {.shift = embedded->shift};
+        if (is_embedded)
+            (void)fail(&failure, "it lies in a trace that is itself embedded");
+        else
+            part.trace =
+                open_source(g_steal_pointer(&embedded->source), true, builder->trace->jobs, search, &failure);
         if (part.trace)
             g_array_append_val(parts, part);
         else
             builder_problem_about(builder, PROBLEM_EMBEDDED_UNREAD, 1, g_strdup(failure->message));
     }
-    if (!parts->len)
+    return parts;
+}
+
+static Trace *finish_with_embedded(Builder *builder, bool is_embedded, const SymbolSearch *search,
+                                   GError **error)
+{
+    g_autoptr(GArray) parts = open_embedded(builder, is_embedded, search);
+    /* It may have passed for a trace only by what was embedded in it. */
+    if (builder->embedded && !parts->len) {
         g_clear_pointer(&builder->embedded, g_array_unref);
-    Part outer = {parts->len || !builder->problems[PROBLEM_EMBEDDED_UNREAD].count ||
-                          builder_check_contents(builder, error)
-                      ? builder_finish(builder, error)
-                      : NULL};
+        if (!builder_check_contents(builder, error))
+            return NULL;
+    }
+    Part outer = {builder_finish(builder, error)};
     if (!outer.trace || !parts->len)
         return outer.trace;
     for (guint i = 0; i < parts->len; i++)
@@ -180,7 +194,7 @@ static Trace *finish_with_embedded(Builder *builder, const SymbolSearch *search,
 }
 
 /* Takes over `source`. */
-static Trace *import(const Format *format, Source *source, bool is_cut, unsigned jobs,
+static Trace *import(const Format *format, Source *source, bool is_cut, bool is_embedded, unsigned jobs,
                      const SymbolSearch *search, GError **error)
 {
     for (bool must_sort = false;; must_sort = true) {
@@ -191,7 +205,7 @@ static Trace *import(const Format *format, Source *source, bool is_cut, unsigned
         builder_text_property(builder, "format", text_of(format->name));
         builder_problem(builder, PROBLEM_CUT_SHORT, is_cut);
         if (format->read(builder, search, error) && builder_check_contents(builder, error))
-            return finish_with_embedded(builder, search, error);
+            return finish_with_embedded(builder, is_embedded, search, error);
         if (must_sort || !builder->found_disorder)
             return NULL;
         g_clear_error(error);
@@ -199,7 +213,8 @@ static Trace *import(const Format *format, Source *source, bool is_cut, unsigned
     }
 }
 
-Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *search, GError **error)
+static Trace *open_source(Source *given, bool is_embedded, unsigned jobs, const SymbolSearch *search,
+                          GError **error)
 {
     g_autoptr(Source) source = given;
     bool is_cut = false;
@@ -212,7 +227,8 @@ Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *searc
         source_watch(source);
         if (!kind.wrapper) {
             bulk_free(&buffer);
-            return kind.format ? import(kind.format, g_steal_pointer(&source), is_cut, jobs, search, error)
+            return kind.format ? import(kind.format, g_steal_pointer(&source), is_cut, is_embedded, jobs,
+                                        search, error)
                                : open_weft(g_steal_pointer(&source), jobs, error);
         }
         if (layer == MAX_WRAPPERS) {
@@ -224,6 +240,11 @@ Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *searc
         source = inner;
     }
     return NULL;
+}
+
+Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *search, GError **error)
+{
+    return open_source(given, false, jobs, search, error);
 }
 
 Source *open_unpacked_start(const char *path, uint64_t enough, GError **error)

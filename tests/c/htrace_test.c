@@ -160,6 +160,18 @@ static void a_killed_or_cut_recording_keeps_its_records(void **state)
     assert_refused(text_sized(file->str, 500), "cut short");
 }
 
+static void an_embedded_trace_embeds_nothing(void **state)
+{
+    g_autoptr(GString) nest = recording(true, gpu_reports);
+    for (int depth = 0; depth < 2; depth++) {
+        g_autoptr(GString) inner = g_steal_pointer(&nest);
+        nest = recording(true, gpu_reports);
+        add_section(nest, 1, true, text_of_string(inner));
+    }
+    g_autoptr(Trace) trace = open_bytes(text_of_string(nest));
+    assert_query(trace, "select value from stats where name = 'embedded_unread'", "1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +182,7 @@ int main(void)
         cmocka_unit_test(kernel_events_leave_out_their_zeros),
         cmocka_unit_test(an_embedded_profile_is_on_boot_time),
         cmocka_unit_test(a_killed_or_cut_recording_keeps_its_records),
+        cmocka_unit_test(an_embedded_trace_embeds_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
