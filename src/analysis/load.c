@@ -19,29 +19,20 @@ typedef struct {
     int64_t running, switches;
 } OnCpu;
 
-/* Adds the selected runs on one CPU to `totals`, which is by thread. */
-static void scan_runs(const Trace *trace, const Selection *selection, uint32_t cpu, OnCpu *totals)
+/* Adds the selected threads' runs on one CPU to `by_thread` or, if that is NULL, gives their sum. */
+static OnCpu scan_runs(const Trace *trace, const Selection *selection, uint32_t cpu, OnCpu *by_thread)
 {
     const Runs *runs = &trace->runs;
     Rows track = span_rows(trace, SPANS_RUNS, cpu);
     Rows rows = spans_overlapping(trace, SPANS_RUNS, cpu, selection->from, selection->to);
+    OnCpu sum = {0};
     for (uint32_t row = rows.first; row < rows.end; row++) {
-        if (runs->thread[row] == NONE)
+        uint32_t thread = runs->thread[row];
+        if (thread == NONE || thread == IDLE_THREAD || !selects_thread(selection, thread))
             continue;
-        OnCpu *total = &totals[runs->thread[row]];
+        OnCpu *total = by_thread ? &by_thread[thread] : &sum;
         total->running += selected_time(selection, runs->time[row], span_end(trace, SPANS_RUNS, track, row));
         total->switches += runs->time[row] >= selection->from && !(runs->ending[row] & RUN_START_UNSEEN);
-    }
-}
-
-static OnCpu selected_threads_on(const Trace *trace, const Selection *selection, uint32_t cpu)
-{
-    g_autofree OnCpu *totals = g_new0(OnCpu, COUNT(trace->threads));
-    OnCpu sum = {0};
-    scan_runs(trace, selection, cpu, totals);
-    for (uint32_t thread = IDLE_THREAD + 1; thread < COUNT(trace->threads); thread++) {
-        sum.running += selection->threads[thread] ? totals[thread].running : 0;
-        sum.switches += selection->threads[thread] ? totals[thread].switches : 0;
     }
     return sum;
 }
@@ -72,7 +63,7 @@ static bool fill_cpus(const Trace *trace, const Selection *selection, Result *re
             continue;
         SpanTotals totals = span_totals(trace, SPANS_RUNS, cpu, selection->from, selection->to);
         int64_t idle = totals.time[ACTIVITY_SLEEPING], known = totals.time[ACTIVITY_RUNNING] + idle;
-        OnCpu busy = selection->threads ? selected_threads_on(trace, selection, cpu)
+        OnCpu busy = selection->threads ? scan_runs(trace, selection, cpu, NULL)
                                         : (OnCpu){totals.time[ACTIVITY_RUNNING], totals.starts};
         result_add(result, integer_cell(cpu), share_cell(busy.running, known, 100),
                    integer_cell(busy.running), integer_cell(idle), integer_cell(length - known),

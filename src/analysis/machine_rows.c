@@ -116,14 +116,30 @@ static void add_ratio(const Layout *layout, RowId row, Cell name, uint32_t colou
     cells[TIMELINE_MAXIMUM] = real_cell(maximum);
 }
 
+/* count_of_cpu for every CPU, in one pass. To be freed. */
+static uint32_t *counts_by_cpu(const Trace *trace, const char *name)
+{
+    const Tracks *tracks = &trace->tracks;
+    uint32_t *found = g_new(uint32_t, COUNT(trace->cpus));
+    for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++)
+        found[cpu] = NONE;
+    for (uint32_t track = COUNT(*tracks); track-- > 0;)
+        if (tracks->scope[track] == SCOPE_CPU && track_has_readings(tracks->type[track]) &&
+            strcmp(track_name(trace, track), name) == 0)
+            found[tracks->owner[track]] = track;
+    return found;
+}
+
 static void add_ipc(const Layout *layout)
 {
     const Trace *trace = layout->trace;
+    if (layout->topic == TOPIC_GPU || !selects_counter(layout->selection, "ipc"))
+        return;
+    g_autofree uint32_t *instructions = counts_by_cpu(trace, "instructions"),
+                        *cycles = counts_by_cpu(trace, "cycles");
     size_t heading = SIZE_MAX;
-    for (uint32_t cpu = 0;
-         cpu < COUNT(trace->cpus) && layout->topic != TOPIC_GPU && selects_counter(layout->selection, "ipc");
-         cpu++) {
-        RowId row = {ROW_RATIO, count_of_cpu(trace, cpu, "instructions"), count_of_cpu(trace, cpu, "cycles")};
+    for (uint32_t cpu = 0; cpu < COUNT(trace->cpus); cpu++) {
+        RowId row = {ROW_RATIO, instructions[cpu], cycles[cpu]};
         if (row.id == NONE || row.other == NONE || !selects_cpu(layout->selection, cpu))
             continue;
         heading = heading != SIZE_MAX ? heading : add_heading(layout, text_cell("ipc"), COUNT(trace->runs));
