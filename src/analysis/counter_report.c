@@ -76,6 +76,25 @@ static uint64_t holder_of_thread(const Job *job, uint32_t thread)
     return job->selection->is_divided ? key_of(OF_THREAD, job->thread_ranks[thread]) : 0;
 }
 
+static bool has_level(unsigned levels, Level level)
+{
+    return levels & 1U << level;
+}
+
+/* Where no threads are asked for. */
+static bool is_wanted(const Selection *selection, Level level, unsigned levels, bool is_summed)
+{
+    if (selection->cpus)
+        return level == OF_CPU;
+    /* By CPU: the finest that the counter has. */
+    if (selection->is_divided)
+        return level == (has_level(levels, OF_CPU)      ? OF_CPU
+                         : has_level(levels, OF_DEVICE) ? OF_DEVICE
+                                                        : OF_MACHINE);
+    bool is_first_level = !(levels & ((1U << level) - 1));
+    return is_first_level || !is_summed;
+}
+
 /* `levels` has a bit for each at which the track's counter exists. */
 static void choose_track(Job *job, uint32_t track, uint32_t slot, unsigned levels)
 {
@@ -83,12 +102,12 @@ static void choose_track(Job *job, uint32_t track, uint32_t slot, unsigned level
     const Selection *selection = job->selection;
     Level level = level_of(trace, track);
     uint32_t owner = level == OF_DEVICE ? device_of_track(trace, track) : trace->tracks.owner[track];
-    bool is_count = track_has_readings(trace->tracks.type[track]), is_best = !(levels & ((1U << level) - 1));
+    bool is_count = track_has_readings(trace->tracks.type[track]);
     Term source = {key_of(level, owner), slot, owner, track};
     if (level == OF_CPU && !selects_cpu(selection, owner))
         return;
     if (wants_threads(selection)) {
-        bool has_own = levels & 1U << OF_THREAD && !(selection->cpus && levels & 1U << OF_CPU);
+        bool has_own = has_level(levels, OF_THREAD) && !(selection->cpus && has_level(levels, OF_CPU));
         source.holder = level == OF_THREAD ? holder_of_thread(job, owner) : 0;
         if (level == OF_THREAD && has_own && selects_thread(selection, owner))
             g_array_append_val(job->own, source);
@@ -100,11 +119,7 @@ static void choose_track(Job *job, uint32_t track, uint32_t slot, unsigned level
         level == OF_CPU || (is_count && (level == OF_THREAD ||
                                          (level == OF_DEVICE && trace->tracks.type[owner] == TRACK_DEVICE)));
     source.holder = is_summed && !selection->is_divided ? 0 : source.holder;
-    if (selection->cpus         ? level == OF_CPU
-        : selection->is_divided ? level == OF_CPU || (!(levels & 1U << OF_CPU) &&
-                                                      (level == OF_DEVICE ||
-                                                       (level == OF_MACHINE && !(levels & 1U << OF_DEVICE))))
-                                : is_best || !is_summed)
+    if (is_wanted(selection, level, levels, is_summed))
         g_array_append_val(job->own, source);
 }
 
@@ -122,10 +137,10 @@ static void choose_tracks(Job *job)
     g_autofree uint8_t *levels = g_new0(uint8_t, COUNT(trace->tracks) + 1);
     for (uint32_t track = 0; track < COUNT(trace->tracks); track++) {
         Rows rows = track_rows(&trace->counter_starts, track);
-        if ((slots[track] = rows.first < rows.end && is_counted(trace, track)
-                                ? figure_slot(job->names, trace, track)
-                                : NONE) == NONE)
+        slots[track] = NONE;
+        if (rows.first == rows.end || !is_counted(trace, track))
             continue;
+        slots[track] = figure_slot(job->names, trace, track);
         levels[slots[track]] |= 1U << level_of(trace, track);
         if (trace->tracks.type[track] == TRACK_COUNT_IN_TURNS) {
             job->turns_start = MIN(job->turns_start, trace->counters.time[rows.first]);
@@ -315,9 +330,11 @@ static bool add_windows(Job *job, GError **error)
             last = MIN(selection->to, job->trace->end);
     bool is_too_fine =
         (last - from) / step > MAX_REPORT_ROWS / ((int64_t)job->own->len + job->shared->len + 1);
-    for (; from < to && !(is_too_fine |= job->result->row_count > MAX_REPORT_ROWS);
-         from = last - from <= step ? to : from + step)
-        add_window(job, from, last - from <= step ? to : from + step);
+    for (int64_t end; from < to && !is_too_fine; from = end) {
+        end = last - from <= step ? to : from + step;
+        add_window(job, from, end);
+        is_too_fine = end < to && job->result->row_count > MAX_REPORT_ROWS;
+    }
     return !is_too_fine ||
            fail_usage(error,
                       "that would be more than 20 million rows; choose a longer interval or a shorter range");

@@ -61,6 +61,7 @@ static bool measure_thread(void *context, size_t thread, unsigned worker, GError
 
     int64_t *values = job->scratch[worker].data, worst = -1;
     Delays delays = {0};
+    /* Without a branch, which could not be predicted: any other state gives -1, which the next overwrites. */
     for (uint32_t row = rows.first; row < rows.end; row++) {
         bool counts = is_delay(states, job->selection, row);
         int64_t delay = values[delays.count] =

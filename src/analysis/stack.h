@@ -8,7 +8,7 @@
 
 enum { LAYER_NAME, LAYER_COLOUR, LAYER_ID };
 
-/* From the bottom up. Names that start with a number go by that, and others by their totals. Of more than
+/* From the bottom up. Frequencies rise, and other layers have the largest total first. Of more than
  * MAX_LAYERS, the rest are one. */
 Result *stack_layers(const Trace *trace, uint32_t track);
 

@@ -29,7 +29,7 @@ static bool unwrap(Unwrapping *job, GError **error)
             return false;
         if ((job->is_cut = ZSTD_decompress(buffer.data, size, packed.start, header.size) != size))
             return true;
-        /* The first segment describes the recording. */
+        /* The first segment describes the recording. A checkpoint right after it stands for dropped ones. */
         if ((header.kind != SEGMENT_CHECKPOINT || count == 1) &&
             !unwrapping_add(job, text_sized(buffer.data, size), error))
             return false;

@@ -295,10 +295,10 @@ static int start_scan(sqlite3_vtab_cursor *base, int number, const char *plan, i
     clear_cursor(cursor);
     join->is_reading = true;
     int status = load_right(join, cursor, used);
-    if (status == SQLITE_OK)
-        status = (status = prepare_side(join, &join->sides[0], used, NULL, &cursor->left)) == SQLITE_OK
-                     ? next_row(base)
-                     : pass_on(join, status);
+    if (status == SQLITE_OK) {
+        status = prepare_side(join, &join->sides[0], used, NULL, &cursor->left);
+        status = status == SQLITE_OK ? next_row(base) : pass_on(join, status);
+    }
     join->is_reading = false;
     return status;
 }

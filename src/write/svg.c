@@ -70,7 +70,6 @@ void svg_time_axis(GString *out, int64_t from, int64_t to, int bottom)
         int x = svg_x_of_time(from, to, time);
         append_fixed(g_string_truncate(text, 0), time / unit, decimals);
         svg_rectangle(out, x, AXIS_HEIGHT - 18, 1, bottom - AXIS_HEIGHT + 18, 0xe3e6ea);
-        svg_text(out, x + 4, AXIS_HEIGHT - 7, "time", g_string_append(text, " s")->str,
-                 LABEL_WIDTH + PLOT_WIDTH + MARGIN - x);
+        svg_text(out, x + 4, AXIS_HEIGHT - 7, "time", g_string_append(text, " s")->str, PICTURE_WIDTH - x);
     }
 }

@@ -233,9 +233,9 @@ static void draw_label(const Plot *plot, const Cell *row, int height)
     if (row[TIMELINE_NUMBER].type != CELL_EMPTY)
         append_integer(g_string_append_c(text, ' '), row[TIMELINE_NUMBER].integer);
     if (is_heading)
-        svg_rectangle(plot->out, 0, plot->top, LABEL_WIDTH + PLOT_WIDTH + MARGIN, height, 0xf0f2f5);
+        svg_rectangle(plot->out, 0, plot->top, PICTURE_WIDTH, height, 0xf0f2f5);
     else
-        svg_rectangle(plot->out, 0, plot->top, LABEL_WIDTH + PLOT_WIDTH + MARGIN, 1, 0xe8eaee);
+        svg_rectangle(plot->out, 0, plot->top, PICTURE_WIDTH, 1, 0xe8eaee);
     svg_text(plot->out, x, y, is_heading ? "heading" : "label", text->str,
              LABEL_WIDTH - x - (row[TIMELINE_BUSY].type == CELL_EMPTY ? 6 : 46));
     if (row[TIMELINE_BUSY].type != CELL_EMPTY) {

@@ -95,16 +95,16 @@ inline uint32_t layers_add(Layers *layers, App *app, uint32_t mark)
         }
     }
 
-    uint32_t lane;
+    uint32_t lane = NONE, layer;
     if (parent) {
         lane = parent->below != NONE ? parent->below : add_lane(layers, home->innermost);
-    } else if ((lane = free_layer(layers, start)) != NONE) {
-        if (lane && recent[0] != lane) {
+    } else if ((layer = free_layer(layers, start)) != NONE) {
+        if (layer && recent[0] != layer) {
             memmove(recent + 1, recent, (RECENT_LAYERS - 1) * sizeof *recent);
-            recent[0] = (uint16_t)lane;
+            recent[0] = (uint16_t)layer;
         }
-        set_free_at(layers, lane, end);
-        home = &layers->layers[lane];
+        set_free_at(layers, layer, end);
+        home = &layers->layers[layer];
         home->group = group;
         lane = home->top;
         layers->overlaps += overlaps;

@@ -27,10 +27,10 @@ typedef struct {
 
 typedef struct {
     uint32_t track;
-    uint32_t joined;    /* or NONE */
-    uint32_t last_mark; /* its place in the track, or NONE */
-    uint32_t open;      /* while pairing: the innermost open mark, or NONE */
-    uint16_t layers[RECENT_LAYERS];
+    uint32_t joined;                /* or NONE */
+    uint32_t last_mark;             /* its place in the track, or NONE */
+    uint32_t open;                  /* while pairing: the innermost open mark, or NONE */
+    uint16_t layers[RECENT_LAYERS]; /* those but the first that it last started in, up to a 0 */
 } Group;
 
 struct App {
