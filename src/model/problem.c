@@ -103,6 +103,9 @@ const ProblemInfo problem_info[PROBLEM_COUNT] = {
     [PROBLEM_OTHER_MACHINES] = {"other_machines", SEVERITY_WARNING,
                                 "# packet(s) of another machine, such as a guest, left out"},
     [PROBLEM_LOST_MARKS] = {"lost_marks", SEVERITY_WARNING, "at least # mark(s) lost while recording"},
+    [PROBLEM_THROTTLED] =
+        {"throttled", SEVERITY_WARNING,
+         "the kernel throttled sampling # time(s), so samples are missing; a lower rate (-F) helps"},
 };
 
 char *problem_message(Problem problem, uint64_t count, const char *place)

@@ -134,6 +134,9 @@ void observe_record(void *context, RingSet set, Text bytes)
     case PERF_RECORD_LOST:
         take_loss(observer, set, record.body, &head.at);
         break;
+    case PERF_RECORD_THROTTLE:
+        put_record(observer->out, record.type, 0, record.body.rest, &head.at);
+        break;
     default:
         break;
     }
