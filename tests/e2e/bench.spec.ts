@@ -197,7 +197,7 @@ test("diff reads an edited result rightly, or says what is wrong with it", ({ fo
   ])
     expect(diff(text), text).toMatchObject({ status: 0, stdout, stderr: "" });
   expect(diff(result({}), "<(gzip <after.json)")).toMatchObject({ status: 0, stdout });
-  folder.succeed("gzip --keep before.json && xz --keep after.json");
+  folder.succeed("gzip <before.json >before.json.gz && xz <after.json >after.json.xz");
   expect(folder.succeed("./weft diff before.json.gz after.json.xz --format csv").stdout).toBe(stdout);
 
   for (const [text, status, message] of [
