@@ -13,7 +13,8 @@
     "text, folded stacks, Chrome's JSON, Perfetto traces, .htrace, logs of perf stat -I, PCM, Harvester, "   \
     "turbostat and nvidia-smi, CSV with a header and a time column, and .weft"
 
-/* What is told by its first bytes is tried before the wrappers, and text after them. */
+/* What is told by its first bytes is tried before the wrappers, and text after them. The first that
+ * accepts a file reads it, so the least particular come last. READABLE names them all for people. */
 static const Format *const binary_formats[] = {&tracedat_format, &perf_data_format, &ftrace_spool_format,
                                                &htrace_format,   &perfetto_format,  NULL};
 static const Format *const text_formats[] = {&chrome_json_format,
@@ -166,10 +167,10 @@ static GArray *open_embedded(Builder *builder, bool is_embedded, const SymbolSea
         else
             part.trace =
                 open_source(g_steal_pointer(&embedded->source), true, builder->trace->jobs, search, &failure);
-        if (part.trace)
-            g_array_append_val(parts, part);
-        else
+        if (failure)
             builder_problem_about(builder, PROBLEM_EMBEDDED_UNREAD, 1, g_strdup(failure->message));
+        else if (part.trace)
+            g_array_append_val(parts, part);
     }
     return parts;
 }
