@@ -269,9 +269,12 @@ static int next_row(sqlite3_vtab_cursor *base)
 {
     JoinCursor *cursor = (JoinCursor *)base;
     cursor->rowid++;
-    if (cursor->link)
+    if (cursor->link) {
         cursor->link = &cursor->next[*cursor->link];
-    while (!cursor->link || !find_overlap(cursor)) {
+        if (find_overlap(cursor))
+            return SQLITE_OK;
+    }
+    do {
         int status = sqlite3_step(cursor->left);
         if ((cursor->is_done = status != SQLITE_ROW))
             return status == SQLITE_DONE ? SQLITE_OK : pass_on((SpanJoin *)base->pVtab, status);
@@ -279,7 +282,7 @@ static int next_row(sqlite3_vtab_cursor *base)
         cursor->end = end_of(cursor->start, sqlite3_column_int64(cursor->left, DUR));
         enter_partition(cursor);
         cursor->link = &cursor->first;
-    }
+    } while (!find_overlap(cursor));
     return SQLITE_OK;
 }
 

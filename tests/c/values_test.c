@@ -25,6 +25,31 @@ static void text_stays_text_everywhere(void **state)
     assert_string_equal(out->str, "&#60;i a=&#39;1&#39;&#62;&#38;\xef\xbf\xbd");
 }
 
+static void a_span_join_takes_an_interval_without_an_end(void **state)
+{
+    g_autoptr(Trace) trace = open_text("main;spin 1\n");
+    assert_query(trace,
+                 "create view endless as select 10 ts, 0x7fffffffffffffff dur;"
+                 "create view brief as select 20 ts, 5 dur;"
+                 "create virtual table a using span_join(endless, brief);"
+                 "create virtual table b using span_join(brief, endless);"
+                 "select * from a union all select * from b",
+                 "20|5\n20|5\n");
+}
+
+static void a_tally_keeps_a_bounded_number_of_kinds(void **state)
+{
+    g_auto(Tally) tally = {0};
+    for (int i = 0; i < 3000; i++) {
+        g_autofree char *kind = g_strdup_printf("kind %d", i);
+        tally_add(&tally, kind, 1);
+    }
+    g_autoptr(Builder) builder = builder_new(1);
+    tally_report(&tally, builder, PROBLEM_NOT_UNDERSTOOD);
+    assert_int_equal(builder->problems[PROBLEM_NOT_UNDERSTOOD].count, 3000);
+    assert_contains(builder->problems[PROBLEM_NOT_UNDERSTOOD].place, "others (2,000)");
+}
+
 static void durations_have_three_digits(void **state)
 {
     static const struct {
@@ -89,40 +114,15 @@ static void percentiles_equal_those_of_a_sort(void **state)
     }
 }
 
-static void a_span_join_takes_an_interval_without_an_end(void **state)
-{
-    g_autoptr(Trace) trace = open_text("main;spin 1\n");
-    assert_query(trace,
-                 "create view endless as select 10 ts, 0x7fffffffffffffff dur;"
-                 "create view brief as select 20 ts, 5 dur;"
-                 "create virtual table a using span_join(endless, brief);"
-                 "create virtual table b using span_join(brief, endless);"
-                 "select * from a union all select * from b",
-                 "20|5\n20|5\n");
-}
-
-static void a_tally_keeps_a_bounded_number_of_kinds(void **state)
-{
-    g_auto(Tally) tally = {0};
-    for (int i = 0; i < 3000; i++) {
-        g_autofree char *kind = g_strdup_printf("kind %d", i);
-        tally_add(&tally, kind, 1);
-    }
-    g_autoptr(Builder) builder = builder_new(1);
-    tally_report(&tally, builder, PROBLEM_NOT_UNDERSTOOD);
-    assert_int_equal(builder->problems[PROBLEM_NOT_UNDERSTOOD].count, 3000);
-    assert_contains(builder->problems[PROBLEM_NOT_UNDERSTOOD].place, "others (2,000)");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_stays_text_everywhere),
+        cmocka_unit_test(a_span_join_takes_an_interval_without_an_end),
+        cmocka_unit_test(a_tally_keeps_a_bounded_number_of_kinds),
         cmocka_unit_test(durations_have_three_digits),
         cmocka_unit_test(times_are_read_exactly),
         cmocka_unit_test(percentiles_equal_those_of_a_sort),
-        cmocka_unit_test(a_span_join_takes_an_interval_without_an_end),
-        cmocka_unit_test(a_tally_keeps_a_bounded_number_of_kinds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
