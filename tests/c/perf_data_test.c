@@ -176,6 +176,17 @@ static void losses_are_counted_once(void **state)
     assert_query(trace, PROBLEMS, "lost_samples|42\n");
 }
 
+static void throttling_is_a_warning(void **state)
+{
+    PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
+    put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(0x1000));
+    put_record(&writer, PERF_RECORD_THROTTLE, 0, (Stamp){2, 5, 5}, "888", 2UL, 10UL, 10UL);
+    put_record(&writer, PERF_RECORD_UNTHROTTLE, 0, (Stamp){8, 5, 5}, "888", 8UL, 10UL, 10UL);
+    put_record(&writer, PERF_RECORD_THROTTLE, 0, (Stamp){9, 5, 5}, "888", 9UL, 10UL, 10UL);
+    g_autoptr(Trace) trace = open_written(&writer);
+    assert_query(trace, PROBLEMS, "throttled|2\n");
+}
+
 static void simpleperf_s_symbols_are_used(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, 0);
@@ -314,6 +325,7 @@ int main(void)
         cmocka_unit_test(a_pair_of_wide_records_is_one_switch),
         cmocka_unit_test(a_thread_s_own_switches_count_with_or_without_a_cpu),
         cmocka_unit_test(losses_are_counted_once),
+        cmocka_unit_test(throttling_is_a_warning),
         cmocka_unit_test(simpleperf_s_symbols_are_used),
         cmocka_unit_test(lists_of_symbols_are_used_only_where_they_fit),
         cmocka_unit_test(a_killed_or_cut_recording_gives_every_whole_sample),

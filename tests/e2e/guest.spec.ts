@@ -19,12 +19,15 @@ test("as root, and as a user at each level of paranoia", ({ folder }) => {
     $user ./weft record -o user.weft --count task-clock ./known
     ./weft record -o root.weft ./known
     trace-cmd record -C mono -e sched_switch -o theirs.dat ./weft record -a -e 'syscalls:sys_enter_pipe*' -o all.weft ./known
+    sysctl -q kernel.perf_event_max_sample_rate=200
+    ./weft record -F 200 -o throttled.weft ./known 2>throttled.txt
     cp *.weft *.txt *.dat /data`;
   output(guest, ["-c", "2", folder.path, script]);
   const file = (name: string) => `${folder.path}/${name}`;
   const query = (sql: string, name: string) => json("sql", sql, file(name));
 
   expect(readFileSync(file("strict.txt"), "utf8")).toContain("sudo sysctl kernel.perf_event_paranoid=2");
+  expect(readFileSync(file("throttled.txt"), "utf8")).toContain("warning: the kernel throttled sampling");
   expect(json("report", "threads", file("strict.weft"), "--thread", "napper")[0].sleeping_ns).toBeGreaterThan(0.8e9);
   const counted = sum(
     json("report", "counters", file("user.weft"), "--by", "thread", "--counter", "task_clock"),

@@ -208,6 +208,9 @@ static void apply_other(Reader *reader, Record *record, Moment at)
     case PERF_RECORD_LOST_SAMPLES:
         reader->lost_samples += record->misc & MISC_LOST_BY_FILTER ? 0 : cursor_u64(&record->body);
         break;
+    case PERF_RECORD_THROTTLE:
+        builder_problem(reader->builder, PROBLEM_THROTTLED, 1);
+        break;
     case PERF_RECORD_KSYMBOL:
         add_kernel_symbol(reader->spaces->modules->kernel_extras, record->body);
         break;

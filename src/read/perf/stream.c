@@ -149,7 +149,8 @@ static bool is_wanted(uint32_t type)
     const uint32_t wanted = 1 << PERF_RECORD_MMAP | 1 << PERF_RECORD_LOST | 1 << PERF_RECORD_COMM |
                             1 << PERF_RECORD_EXIT | 1 << PERF_RECORD_FORK | 1 << PERF_RECORD_SAMPLE |
                             1 << PERF_RECORD_MMAP2 | 1 << PERF_RECORD_LOST_SAMPLES | 1 << PERF_RECORD_SWITCH |
-                            1 << PERF_RECORD_SWITCH_CPU_WIDE | 1 << PERF_RECORD_KSYMBOL;
+                            1 << PERF_RECORD_SWITCH_CPU_WIDE | 1 << PERF_RECORD_KSYMBOL |
+                            1 << PERF_RECORD_THROTTLE;
     return type < 32 ? wanted >> type & 1 : type >= FIRST_OWN_RECORD && type < END_OF_OWN_RECORDS;
 }
 
