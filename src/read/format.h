@@ -13,7 +13,7 @@ typedef struct {
     bool (*detect)(Text head);
     /* Reads builder->trace->source. The decoder is attached already. */
     bool (*read)(Builder *builder, const SymbolSearch *search, GError **error);
-    const EventDecoder *decoder;
+    const EventDecoder *decoder; /* &no_decoder if it has neither raw events nor arguments */
 } Format;
 
 extern const Format tracedat_format, ftrace_text_format, perf_data_format, perf_script_format, folded_format,
