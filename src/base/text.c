@@ -7,12 +7,28 @@
 static const int64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,
                                         100000, 1000000, 10000000, 100000000, 1000000000};
 
+static inline bool read_eight_hex_digits(const char *digits, uint32_t *value)
+{
+    typedef uint8_t Bytes __attribute__((vector_size(8)));
+    Bytes bytes;
+    memcpy(&bytes, digits, sizeof bytes);
+    Bytes are_digits = (Bytes)((Bytes)(bytes - '0') < 10),
+          are_letters = (Bytes)((Bytes)((bytes | 0x20) - 'a') < 6);
+    uint64_t nibbles = __builtin_bswap64((uint64_t)((bytes & 15) + (are_letters & 9)));
+    nibbles = (nibbles | nibbles >> 4) & 0x00ff00ff00ff00ff;
+    nibbles = (nibbles | nibbles >> 8) & 0x0000ffff0000ffff;
+    *value = (uint32_t)(nibbles | nibbles >> 16);
+    return (uint64_t)(are_digits | are_letters) == UINT64_MAX;
+}
+
 bool text_take_hex(Text *text, uint64_t *value)
 {
     Text rest = *text;
     text_take(&rest, TEXT("0x"));
     const char *first = rest.start;
     uint64_t sum = 0;
+    for (uint32_t eight; text_length(rest) >= 8 && read_eight_hex_digits(rest.start, &eight); rest.start += 8)
+        sum = sum << 32 | eight;
     for (; rest.start < rest.end && g_ascii_isxdigit(*rest.start); rest.start++)
         sum = sum << 4 | (uint64_t)((*rest.start & 15) + (is_digit(*rest.start) ? 0 : 9));
     if (rest.start == first || rest.start - first > 16)
@@ -75,19 +91,6 @@ bool text_to_real(Text text, double *value)
     return end == digits + text_length(text) && isfinite(*value);
 }
 
-/* GLib's own append is a call with an overlap check, which shows when millions of cells are written. */
-void append_text(GString *out, Text text)
-{
-    size_t length = text_length(text);
-    if (out->len + length >= out->allocated_len) {
-        g_string_append_len(out, text.start, (gssize)length);
-    } else if (length) {
-        memcpy(out->str + out->len, text.start, length);
-        out->len += length;
-        out->str[out->len] = '\0';
-    }
-}
-
 void append_hex(GString *out, Text bytes)
 {
     for (const char *byte = bytes.start; byte < bytes.end; byte++) {
@@ -103,21 +106,37 @@ void append_integer(GString *out, int64_t value)
 
 void append_fixed(GString *out, int64_t value, unsigned decimals)
 {
-    char digits[24];
-    append_text(out, format_fixed(digits + sizeof digits, value, decimals));
+    /* A copy of a fixed size is quicker. */
+    char digits[2 * 24];
+    Text text = format_fixed(digits + 24, value, decimals);
+    string_end_at(out, (char *)memcpy(string_room(out, 24), text.start, 24) + text_length(text));
+}
+
+/* The last two digits of `value`, before `at`. */
+static inline char *put_pair(char *at, uint64_t value)
+{
+    static const char pairs[] =
+        "00010203040506070809101112131415161718192021222324252627282930313233343536373839"
+        "40414243444546474849505152535455565758596061626364656667686970717273747576777879"
+        "8081828384858687888990919293949596979899";
+    return memcpy(at - 2, &pairs[value % 100 * 2], 2);
 }
 
 Text format_fixed(char *end, int64_t value, unsigned decimals)
 {
     char *at = end;
     uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    for (unsigned i = 0; i < decimals; i++, size /= 10)
+    for (unsigned pairs = decimals / 2; pairs; pairs--, size /= 100)
+        at = put_pair(at, size);
+    if (decimals % 2) {
         *--at = (char)('0' + size % 10);
+        size /= 10;
+    }
     if (decimals)
         *--at = '.';
-    do
-        *--at = (char)('0' + size % 10);
-    while (size /= 10);
+    for (; size >= 100; size /= 100)
+        at = put_pair(at, size);
+    at = put_pair(at, size) + (size < 10);
     if (value < 0)
         *--at = '-';
     return (Text){at, end};

@@ -151,11 +151,9 @@ static inline Text text_take_word(Text *text)
     return word;
 }
 
-/* At most 19 digits, so that the value cannot wrap. */
-static inline bool text_take_unsigned(Text *text, uint64_t *value)
+/* Goes on at `at`, where the digits so far make `sum`. */
+static inline bool text_take_more_digits(Text *text, const char *at, uint64_t sum, uint64_t *value)
 {
-    const char *at = text->start;
-    uint64_t sum = 0;
     while (at < text->end && is_digit(*at))
         sum = sum * 10 + (uint64_t)(*at++ - '0');
     if ((size_t)(at - text->start - 1) >= 19)
@@ -163,6 +161,27 @@ static inline bool text_take_unsigned(Text *text, uint64_t *value)
     text->start = at;
     *value = sum;
     return true;
+}
+
+/* At most 19 digits, so that the value cannot wrap. */
+static inline bool text_take_unsigned(Text *text, uint64_t *value)
+{
+    return text_take_more_digits(text, text->start, 0, value);
+}
+
+/* The same, and quicker where there are eight digits or more. */
+static inline bool text_take_long_unsigned(Text *text, uint64_t *value)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word = 0;
+    if (text_length(*text) >= 8)
+        memcpy(&word, text->start, 8);
+    word -= '0' * ones;
+    if ((word | (word + 0x76 * ones)) & 0x80 * ones)
+        return text_take_unsigned(text, value);
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    return text_take_more_digits(text, text->start + 8, (uint32_t)(word * 10000 + (word >> 32)), value);
 }
 
 static inline bool text_take_integer(Text *text, int64_t *value)
@@ -194,7 +213,28 @@ bool text_to_integer(Text text, int64_t *value);
 /* Whether all of `text` is a finite number. */
 bool text_to_real(Text text, double *value);
 
-void append_text(GString *out, Text text);
+/* Where up to `size` more bytes can be written. string_end_at then says how many were. */
+static inline char *string_room(GString *out, size_t size)
+{
+    if (G_UNLIKELY(out->len + size >= out->allocated_len))
+        g_string_set_size(out, out->len + size)->len -= size;
+    return out->str + out->len;
+}
+
+static inline void string_end_at(GString *out, char *end)
+{
+    out->len = (size_t)(end - out->str);
+    *end = '\0';
+}
+
+/* GLib's own append is a call with an overlap check, which shows when millions of cells are written. So
+ * `text` must not lie in `out`. */
+static inline void append_text(GString *out, Text text)
+{
+    if (!text_is_empty(text))
+        string_end_at(out, mempcpy(string_room(out, text_length(text)), text.start, text_length(text)));
+}
+
 void append_hex(GString *out, Text bytes);
 void append_integer(GString *out, int64_t value);
 

@@ -13,7 +13,8 @@
     "text, folded stacks, Chrome's JSON, Perfetto traces, .htrace, logs of perf stat -I, PCM, Harvester, "   \
     "turbostat and nvidia-smi, CSV with a header and a time column, and .weft"
 
-/* What is told by its first bytes is tried before the wrappers, and text after them. */
+/* What is told by its first bytes is tried before the wrappers, and text after them. The first that
+ * accepts a file reads it, so the least particular come last. READABLE names them all for people. */
 static const Format *const binary_formats[] = {&tracedat_format, &perf_data_format, &ftrace_spool_format,
                                                &htrace_format,   &perfetto_format,  NULL};
 static const Format *const text_formats[] = {&chrome_json_format,
@@ -150,27 +151,41 @@ static void follow_clock(const Trace *outer, Part *inner)
     }
 }
 
-/* What is embedded in a file and cannot be read does not keep the rest from it. */
-static Trace *finish_with_embedded(Builder *builder, const SymbolSearch *search, GError **error)
+static Trace *open_source(Source *given, bool is_embedded, unsigned jobs, const SymbolSearch *search,
+                          GError **error);
+
+/* What cannot be read does not keep the rest from it. Each level is a copy, so there is only one. */
+static GArray *open_embedded(Builder *builder, bool is_embedded, const SymbolSearch *search)
 {
-    g_autoptr(GArray) parts = new_parts();
+    GArray *parts = new_parts();
     for (guint i = 0; builder->embedded && i < builder->embedded->len; i++) {
         Embedded *embedded = &g_array_index(builder->embedded, Embedded, i);
         g_autoptr(GError) failure = NULL;
-        Part part = {
-            trace_open_source(g_steal_pointer(&embedded->source), builder->trace->jobs, search, &failure),
-            NULL, embedded->shift};
-        if (part.trace)
-            g_array_append_val(parts, part);
-        else if (failure)
+        Part part = {.shift = embedded->shift};
+        if (is_embedded)
+            (void)fail(&failure, "it lies in a trace that is itself embedded");
+        else
+            part.trace =
+                open_source(g_steal_pointer(&embedded->source), true, builder->trace->jobs, search, &failure);
+        if (failure)
             builder_problem_about(builder, PROBLEM_EMBEDDED_UNREAD, 1, g_strdup(failure->message));
+        else if (part.trace)
+            g_array_append_val(parts, part);
     }
-    if (!parts->len)
+    return parts;
+}
+
+static Trace *finish_with_embedded(Builder *builder, bool is_embedded, const SymbolSearch *search,
+                                   GError **error)
+{
+    g_autoptr(GArray) parts = open_embedded(builder, is_embedded, search);
+    /* It may have passed for a trace only by what was embedded in it. */
+    if (builder->embedded && !parts->len) {
         g_clear_pointer(&builder->embedded, g_array_unref);
-    Part outer = {parts->len || !builder->problems[PROBLEM_EMBEDDED_UNREAD].count ||
-                          builder_check_contents(builder, error)
-                      ? builder_finish(builder, error)
-                      : NULL};
+        if (!builder_check_contents(builder, error))
+            return NULL;
+    }
+    Part outer = {builder_finish(builder, error)};
     if (!outer.trace || !parts->len)
         return outer.trace;
     for (guint i = 0; i < parts->len; i++)
@@ -180,7 +195,7 @@ static Trace *finish_with_embedded(Builder *builder, const SymbolSearch *search,
 }
 
 /* Takes over `source`. */
-static Trace *import(const Format *format, Source *source, bool is_cut, unsigned jobs,
+static Trace *import(const Format *format, Source *source, bool is_cut, bool is_embedded, unsigned jobs,
                      const SymbolSearch *search, GError **error)
 {
     for (bool must_sort = false;; must_sort = true) {
@@ -191,7 +206,7 @@ static Trace *import(const Format *format, Source *source, bool is_cut, unsigned
         builder_text_property(builder, "format", text_of(format->name));
         builder_problem(builder, PROBLEM_CUT_SHORT, is_cut);
         if (format->read(builder, search, error) && builder_check_contents(builder, error))
-            return finish_with_embedded(builder, search, error);
+            return finish_with_embedded(builder, is_embedded, search, error);
         if (must_sort || !builder->found_disorder)
             return NULL;
         g_clear_error(error);
@@ -199,7 +214,8 @@ static Trace *import(const Format *format, Source *source, bool is_cut, unsigned
     }
 }
 
-Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *search, GError **error)
+static Trace *open_source(Source *given, bool is_embedded, unsigned jobs, const SymbolSearch *search,
+                          GError **error)
 {
     g_autoptr(Source) source = given;
     bool is_cut = false;
@@ -212,7 +228,8 @@ Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *searc
         source_watch(source);
         if (!kind.wrapper) {
             bulk_free(&buffer);
-            return kind.format ? import(kind.format, g_steal_pointer(&source), is_cut, jobs, search, error)
+            return kind.format ? import(kind.format, g_steal_pointer(&source), is_cut, is_embedded, jobs,
+                                        search, error)
                                : open_weft(g_steal_pointer(&source), jobs, error);
         }
         if (layer == MAX_WRAPPERS) {
@@ -226,7 +243,12 @@ Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *searc
     return NULL;
 }
 
-Source *open_unpacked(const char *path, GError **error)
+Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *search, GError **error)
+{
+    return open_source(given, false, jobs, search, error);
+}
+
+Source *open_unpacked_start(const char *path, uint64_t enough, GError **error)
 {
     g_autoptr(Source) source = source_open(path, error);
     g_auto(Bulk) buffer = {0};
@@ -237,9 +259,8 @@ Source *open_unpacked(const char *path, GError **error)
     if (!wrapper)
         return g_steal_pointer(&source);
     g_autoptr(Source) inner = source_new_spool();
-    return wrapper->unwrap(&(Unwrapping){source, head, inner, UINT64_MAX, false}, error)
-               ? g_steal_pointer(&inner)
-               : NULL;
+    return wrapper->unwrap(&(Unwrapping){source, head, inner, enough, false}, error) ? g_steal_pointer(&inner)
+                                                                                     : NULL;
 }
 
 Trace *trace_open(const char *path, unsigned jobs, const SymbolSearch *search, GError **error)

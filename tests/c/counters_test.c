@@ -227,6 +227,33 @@ static void frequency_events_give_residency_without_a_split(void **state)
         "0|300000000|3000000000|||400000000\nff9a0000.gpu|200000000|4000000000|||200000000\n");
 }
 
+static void a_piece_without_the_first_core_is_scaled_all_the_same(void **state)
+{
+    g_autoptr(Trace) whole = open_text("BEGIN\n10:0:0:5;5000;TLB;2;1000;10;0.3;2;1000;30;0.3\n"
+                                       "10:0:0:10;5000;COHERENCY_MEMORY;3;4;160;3;4;160\n");
+    g_autoptr(Trace) piece =
+        trace_cut(whole, &(Cut){BEFORE_TRACE, AFTER_TRACE, .cpus = (bool[]){false, true}}, NULL);
+    assert_query(piece, VALUE("", "tlb_misses"), "60|0.5\n");
+}
+
+static void a_huge_value_does_not_spoil_the_means_after_it(void **state)
+{
+    g_autoptr(GString) log = g_string_new("time_ms,queue\n");
+    for (int i = 0; i < 800; i++)
+        g_string_append_printf(log, "%d,%s\n", i, i == 40 ? "1.8e19" : i < 400 ? "5" : "0");
+    assert_log(log->str,
+               VALUE("'100ms', '390ms'", "queue") VALUE("'300ms', '700ms'", "queue")
+                   VALUE("'450ms', '790ms'", "queue"),
+               "5|1\n1.25|1\n0|1\n");
+}
+
+static void the_best_known_counts_come_first_and_levels_last(void **state)
+{
+    assert_log("time_ms,heat,page_faults,tlb_misses,fan,instructions,cycles\n1,1,1,1,1,1,1\n2,1,1,1,1,1,1\n",
+               "select group_concat(counter, ' ') from report_counters",
+               "cycles instructions ipc tlb_misses tlb_mpki page_faults heat fan\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -243,6 +270,9 @@ int main(void)
         cmocka_unit_test(shares_add_up_to_the_core_and_windows_to_their_union),
         cmocka_unit_test(a_spike_of_one_reading_shows_from_afar),
         cmocka_unit_test(frequency_events_give_residency_without_a_split),
+        cmocka_unit_test(a_piece_without_the_first_core_is_scaled_all_the_same),
+        cmocka_unit_test(a_huge_value_does_not_spoil_the_means_after_it),
+        cmocka_unit_test(the_best_known_counts_come_first_and_levels_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,9 +3,11 @@
 
 #include "analysis/selection.h"
 #include "analysis/spread.h"
+#include "read/tally.h"
 #include "write/escape.h"
 #include "write/units.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static void text_stays_text_everywhere(void **state)
@@ -22,6 +24,31 @@ static void text_stays_text_everywhere(void **state)
                         "\"'=a,\"\"b\"\"\xef\xbf\xbd[2J<i>&\n\xef\xbf\xbd ü and sixteen more bytes\\\"");
     append_xml_text(g_string_truncate(out, 0), TEXT("<i a='1'>&\x1b"));
     assert_string_equal(out->str, "&#60;i a=&#39;1&#39;&#62;&#38;\xef\xbf\xbd");
+}
+
+static void a_span_join_takes_an_interval_without_an_end(void **state)
+{
+    g_autoptr(Trace) trace = open_text("main;spin 1\n");
+    assert_query(trace,
+                 "create view endless as select 10 ts, 0x7fffffffffffffff dur;"
+                 "create view brief as select 20 ts, 5 dur;"
+                 "create virtual table a using span_join(endless, brief);"
+                 "create virtual table b using span_join(brief, endless);"
+                 "select * from a union all select * from b",
+                 "20|5\n20|5\n");
+}
+
+static void a_tally_keeps_a_bounded_number_of_kinds(void **state)
+{
+    g_auto(Tally) tally = {0};
+    for (int i = 0; i < 3000; i++) {
+        g_autofree char *kind = g_strdup_printf("kind %d", i);
+        tally_add(&tally, kind, 1);
+    }
+    g_autoptr(Builder) builder = builder_new(1);
+    tally_report(&tally, builder, PROBLEM_NOT_UNDERSTOOD);
+    assert_int_equal(builder->problems[PROBLEM_NOT_UNDERSTOOD].count, 3000);
+    assert_contains(builder->problems[PROBLEM_NOT_UNDERSTOOD].place, "others (2,000)");
 }
 
 static void durations_have_three_digits(void **state)
@@ -88,13 +115,44 @@ static void percentiles_equal_those_of_a_sort(void **state)
     }
 }
 
+static void numbers_agree_with_the_c_library(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (int round = 0; round < 20000; round++) {
+        uint64_t number = ((uint64_t)g_rand_int(random) << 32 | g_rand_int(random)) >> (1 + round % 63), read,
+                 unit = 1;
+        int decimals = round % 10;
+        /* What lies next to the digits in ASCII, and the same with the high bit. */
+        char after = "/:@G`g \xb1\xc1"[round % 9];
+        g_autofree char *decimal = g_strdup_printf("%" PRIu64 "%c12345678", number, after),
+                        *hex = g_strdup_printf(round % 2 ? "%" PRIx64 "%c12345678" : "%" PRIX64 "%c12345678",
+                                               number, after);
+        Text rest = text_of(decimal);
+        assert_true(text_take_long_unsigned(&rest, &read) && read == number && *rest.start == after);
+        rest = text_of(hex);
+        assert_true(text_take_hex(&rest, &read) && read == number && *rest.start == after);
+        for (int i = 0; i < decimals; i++)
+            unit *= 10;
+        g_autofree char *expected =
+            g_strdup_printf("%s%" PRIu64 "%s%.*" PRIu64, round % 3 || !number ? "" : "-", number / unit,
+                            decimals ? "." : "", decimals, number % unit);
+        append_fixed(g_string_truncate(out, 0), round % 3 ? (int64_t)number : -(int64_t)number,
+                     (unsigned)decimals);
+        assert_string_equal(out->str, expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_stays_text_everywhere),
+        cmocka_unit_test(a_span_join_takes_an_interval_without_an_end),
+        cmocka_unit_test(a_tally_keeps_a_bounded_number_of_kinds),
         cmocka_unit_test(durations_have_three_digits),
         cmocka_unit_test(times_are_read_exactly),
         cmocka_unit_test(percentiles_equal_those_of_a_sort),
+        cmocka_unit_test(numbers_agree_with_the_c_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

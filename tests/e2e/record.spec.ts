@@ -185,6 +185,14 @@ test("Ctrl-C leaves a whole file", async ({ folder }) => {
   expect(folder.json("info").warnings).toEqual([]);
 });
 
+test("under nohup, a hangup ends neither a recording nor a benchmark", ({ folder }) => {
+  const script = "kill -HUP $WEFT; sleep 0.3";
+  const underNohup = (args: string) => `export WEFT=$$; exec nohup ./weft ${args}`;
+  folder.succeed(underNohup(`record sh -c '${script}; sleep 2'`));
+  expect(seconds(folder.json("info"))).toBeGreaterThan(2.3);
+  expect(folder.succeed(underNohup(`bench -n 1 -w 0 --shell sh '${script}'`)).stdout).toContain("(1 run)");
+});
+
 test("after kill -9, a bare weft finds the journal, which holds all but the last second", async ({ folder }) => {
   needsPerfEvents(folder);
   folder.succeed("./weft record true");
@@ -245,4 +253,10 @@ test("an NVIDIA GPU is read through its library", ({ folder }) => {
     expect.objectContaining({ gpu: "GPU 0", frequency_hz: 1410e6, utilisation_percent: 75 }),
   );
   expect(folder.json("report power")).toContainEqual(expect.objectContaining({ device: "GPU 0", mean_power: 250 }));
+  const levels = `select distinct name, value from counter join track t on t.id = track_id
+    where name in ('memory_used', 'power_draw', 'temperature_gpu') order by name`;
+  const values = () => folder.json(`sql "${levels}"`).map((row: { value: number }) => row.value);
+  expect(values()).toEqual([3e6, 250, 61]);
+  folder.succeed("OLD_DRIVER=1 LD_LIBRARY_PATH=. ./weft record sleep 0.4");
+  expect(values()).toEqual([3.5e6, 90, 61]);
 });

@@ -101,6 +101,10 @@ static void add_client(Sensors *sensors, Text info, GHashTable *seen, GArray *fi
     char *client = g_strdup_printf("%s %.*s", device, TEXT_ARGS(value_of(info, TEXT("drm-client-id"))));
     if (!g_hash_table_add(seen, client))
         return;
+    /* amdgpu lists an engine only from its first use, so all that is new of a known client counts. */
+    double *last_read = kept_total(sensors, client);
+    bool starts_at_zero = sensors->are_new || !isnan(*last_read);
+    *last_read = (double)sensors->now;
     while (!text_is_empty(driver) && !text_is_empty(info)) {
         Text line = text_take_until(&info, '\n'), key = text_take_until(&line, ':'), part = key;
         size_t i = 0;
@@ -112,7 +116,7 @@ static void add_client(Sensors *sensors, Text info, GHashTable *seen, GArray *fi
         g_autofree char *plain = plain_name(part);
         double *figure = figure_of(figures, device, keys[i].key, sensors_text(sensors, "%s", plain), true);
         value = keys[i].grows
-                    ? client_growth(sensors, client, key, value, sensors->are_new && !keys[i].is_shared)
+                    ? client_growth(sensors, client, key, value, starts_at_zero && !keys[i].is_shared)
                     : value;
         *figure = keys[i].is_shared ? MAX(*figure, value) : *figure + value;
     }
@@ -153,10 +157,21 @@ static void tell_figure(Sensors *sensors, GArray *figures, const Figure *figure)
                                      .device = device});
 }
 
+/* Memory that nobody lists any more has been given back. Its level would hold if no zero were told. */
+static void add_freed_memory(const GArray *earlier, GArray *figures)
+{
+    for (guint i = 0; earlier && i < earlier->len; i++) {
+        const Figure *figure = &g_array_index(earlier, Figure, i);
+        if (figure->value > 0 && text_is_among(text_of(figure->key), "drm-resident- drm-memory-"))
+            figure_of(figures, figure->device, figure->key, figure->part, true);
+    }
+}
+
 void drm_read(Sensors *sensors, GHashTable *pids)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GArray) figures = g_array_new(false, false, sizeof(Figure));
+    g_autoptr(GArray) earlier = sensors->figures;
+    GArray *figures = sensors->figures = g_array_new(false, false, sizeof(Figure));
     GHashTableIter each;
     void *pid, *value;
     if (!sensors->clients)
@@ -182,6 +197,7 @@ void drm_read(Sensors *sensors, GHashTable *pids)
         if (!has_any && sensors->now - client->scanned >= 2 * RESCAN_INTERVAL)
             g_hash_table_iter_remove(&each);
     }
+    add_freed_memory(earlier, figures);
     for (guint i = 0; i < figures->len; i++)
         tell_figure(sensors, figures, &g_array_index(figures, Figure, i));
 }
