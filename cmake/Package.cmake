@@ -33,5 +33,8 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdebuginfod1")
 if(WEFT_RECORDER_ONLY)
   set(CPACK_PACKAGE_NAME weft-recorder)
   set(CPACK_DEBIAN_PACKAGE_CONFLICTS weft)
+else()
+  # It is loaded at run time, where dpkg-shlibdeps does not see it.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmicrohttpd12 (>= 0.9.71) | libmicrohttpd12t64")
 endif()
 include(CPack)

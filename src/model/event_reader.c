@@ -4,7 +4,8 @@
 
 /* A busy trace repeats itself: the same threads switch and wake each other in the same way. Remembering
  * the text of recent payloads spares most calls to the kernel's printing library. */
-#define MEMO_SLOTS 16384
+#define MOST_MEMOS 16384
+#define EVENTS_PER_MEMO 16
 #define MEMO_BYTES 248
 
 typedef struct {
@@ -28,7 +29,8 @@ struct EventReader {
     GString *text;
     Fields fields;
     ArgumentList arguments;
-    Memo *memos;
+    Bulk memos;
+    size_t memo_mask;
 };
 
 const EventDecoder no_decoder = {0};
@@ -73,7 +75,7 @@ void event_reader_free(EventReader *reader)
     g_string_free(reader->text, true);
     g_array_unref(reader->arguments.fields);
     g_string_chunk_free(reader->arguments.text);
-    g_free(reader->memos);
+    bulk_free(&reader->memos);
     g_free(reader);
 }
 
@@ -86,8 +88,7 @@ static bool choose_decoder(EventReader *reader, uint64_t location, bool of_argum
         return fail(error, "damaged: an event lies in the wrong part of the file");
     if (!reader->states[origin])
         reader->states[origin] = decoder->open ? decoder->open(attached->shared, error) : attached->shared;
-    if (decoder->describing_is_slow && !reader->memos)
-        reader->memos = g_new0(Memo, MEMO_SLOTS);
+
     return (reader->state = reader->states[origin]) != NULL;
 }
 
@@ -101,13 +102,26 @@ const RawEvent *event_load(EventReader *reader, uint32_t event, GError **error)
                : NULL;
 }
 
+/* NULL if the text is not kept. */
+static Memo *memo_of(EventReader *reader, const RawEvent *event)
+{
+    if (!reader->decoder->describing_is_slow)
+        return NULL;
+    if (!reader->memos.data) {
+        size_t count =
+            MIN((size_t)1 << g_bit_storage(COUNT(reader->trace->events) / EVENTS_PER_MEMO), MOST_MEMOS);
+        reader->memo_mask = count - 1;
+        if (!bulk_reserve(&reader->memos, count * sizeof(Memo), NULL))
+            return NULL;
+    }
+    return (Memo *)reader->memos.data + ((text_hash(event->payload) + event->type) & reader->memo_mask);
+}
+
 Text event_text(EventReader *reader)
 {
     const RawEvent *event = &reader->event;
     size_t payload_size = text_length(event->payload);
-    Memo *memo = reader->decoder->describing_is_slow
-                     ? &reader->memos[(text_hash(event->payload) + event->type) % MEMO_SLOTS]
-                     : NULL;
+    Memo *memo = memo_of(reader, event);
     if (memo && memo->type_plus_one == event->type + 1 &&
         text_equals(text_sized(memo->bytes, memo->payload_size), event->payload))
         return text_sized(memo->bytes + payload_size, memo->text_size);

@@ -83,7 +83,7 @@ struct RawReader {
     CacheSlot *slots;
     uint32_t slot_count, hand;
     uint32_t *slot_of_block; /* right only if that slot names the block */
-    uint32_t recent[64];     /* blocks, by a few bits of the locations last asked for */
+    uint32_t recent[2048];   /* blocks, by a few bits of the locations last asked for */
     Bulk packed, joined;
 };
 

@@ -1,10 +1,10 @@
 #include "serve/server.h"
 
 #include "serve/assets.h"
+#include "serve/http.h"
 #include "serve/parameters.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <netinet/in.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -44,16 +44,16 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
     };
     size_t size = body->len;
     char *bytes = g_string_free(body, false);
-    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free);
+    struct MHD_Response *response = http.create_response_from_buffer_with_free_callback(size, bytes, g_free);
     if (!response) {
         g_free(bytes);
         return MHD_NO;
     }
-    MHD_add_response_header(response, "Content-Type", content_type);
+    http.add_response_header(response, "Content-Type", content_type);
     for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
-        MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+        http.add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result result = http.queue_response(connection, status, response);
+    http.destroy_response(response);
     return result;
 }
 
@@ -74,8 +74,8 @@ static bool is_loopback_host(const char *host)
 
 static bool is_from_here(struct MHD_Connection *connection)
 {
-    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
-    const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
+    const char *host = http.lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+    const char *origin = http.lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
     return host && is_loopback_host(host) &&
            (!origin ||
             (g_str_has_prefix(origin, "http://") && strcmp(origin + strlen("http://"), host) == 0));
@@ -94,7 +94,7 @@ static const char *after_token(const Server *server, const char *path)
 
 static const char *find_parameter(void *connection, const char *name)
 {
-    return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+    return http.lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
 /* A dropped trace's page is in a folder of that number. "open" takes the files, and "status" tells how far
@@ -210,13 +210,13 @@ char *server_start(Shelf *shelf, uint16_t *port, GError **error)
     }
     for (size_t i = 0; i < sizeof random; i++)
         g_snprintf(server->token + 2 * i, 3, "%02x", random[i]);
-    int fd = listen_on_loopback(port, error);
+    int fd = http_load(error) ? listen_on_loopback(port, error) : -1;
     if (fd < 0)
         return NULL;
-    if (!MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, handle,
-                          server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-                          MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_MEMORY, MHD_OPTION_NOTIFY_COMPLETED,
-                          end_request, NULL, MHD_OPTION_END)) {
+    if (!http.start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL,
+                           handle, server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
+                           MAX_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_MEMORY,
+                           MHD_OPTION_NOTIFY_COMPLETED, end_request, NULL, MHD_OPTION_END)) {
         (void)fail(error, "cannot start the server");
         return NULL;
     }

@@ -7,6 +7,7 @@
 
 #define PARTS 16
 #define FEW_POINTS 8
+#define POINTS_AHEAD 12
 
 typedef struct {
     const FlowPoints *points;
@@ -65,14 +66,25 @@ static uint32_t link_chain(Linking *linking, const uint32_t *chain, uint32_t cou
     return unmatched;
 }
 
+static inline void expect_point(const Linking *linking, uint32_t point)
+{
+    __builtin_prefetch(&linking->points->key[point]);
+    __builtin_prefetch(&linking->points->time[point]);
+    __builtin_prefetch(&linking->points->slice[point]);
+    __builtin_prefetch(&linking->points->role[point]);
+}
+
 static bool link_part(void *context, size_t part, unsigned worker, GError **error)
 {
     Linking *linking = context;
     const uint64_t *keys = linking->points->key;
     uint32_t unmatched = 0, *dealt = linking->dealt;
-    for (size_t bucket = linking->bucket_count * part / PARTS;
-         bucket < linking->bucket_count * (part + 1) / PARTS; bucket++) {
+    size_t end_bucket = linking->bucket_count * (part + 1) / PARTS;
+    uint32_t last = end_bucket ? linking->bucket_ends[end_bucket - 1] : 0;
+    for (size_t bucket = linking->bucket_count * part / PARTS; bucket < end_bucket; bucket++) {
         Rows rows = {bucket ? linking->bucket_ends[bucket - 1] : 0, linking->bucket_ends[bucket]};
+        for (uint32_t ahead = rows.first + POINTS_AHEAD; ahead < MIN(rows.end + POINTS_AHEAD, last); ahead++)
+            expect_point(linking, dealt[ahead]);
         sort_bucket(linking->points, dealt + rows.first, rows.end - rows.first);
         for (uint32_t end; rows.first < rows.end; rows.first = end) {
             for (end = rows.first + 1; end < rows.end && keys[dealt[end]] == keys[dealt[rows.first]];)
