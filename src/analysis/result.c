@@ -68,16 +68,6 @@ static void reserve(Bulk *bulk, size_t size)
         g_error("cannot allocate memory");
 }
 
-/* Takes over `storage`, and leaves what it had in its place. */
-static void swap_storage(Result *result, Bulk *storage)
-{
-    Bulk old = result->storage;
-    result->storage = *storage;
-    result->cells = storage->data;
-    result->row_capacity = storage->size / row_size(result);
-    *storage = old;
-}
-
 static inline Cell *add_row(Result *result)
 {
     if (G_UNLIKELY(result->row_count == result->row_capacity)) {
@@ -161,37 +151,54 @@ void result_take_rows(Result *result, Result *part)
         for (size_t row = 0; row < part->row_count; row++)
             result_add_cells(result, result_row(part, row), part->column_count);
     } else {
-        swap_storage(result, &part->storage);
+        bulk_free(&result->storage);
+        result->storage = part->storage;
+        result->cells = part->cells;
         result->row_count = part->row_count;
+        result->row_capacity = part->row_capacity;
+        part->storage = (Bulk){0};
     }
     part->row_count = part->row_capacity = 0;
+}
+
+/* Fills each row from the one that `from` names, along a cycle of that permutation. */
+static void rotate_rows(Result *result, uint32_t *from, uint32_t start, Cell *held)
+{
+    enum { AHEAD = 8 };
+    size_t size = row_size(result);
+    uint32_t row = start, ahead = from[start];
+    memcpy(held, result_row(result, start), size);
+    for (int lead = 0; from[row] != start;) {
+        for (; lead < AHEAD && ahead != start; lead++, ahead = from[ahead])
+            for (size_t line = 0; line < size; line += 64)
+                __builtin_prefetch((const char *)result_row(result, ahead) + line, 1);
+        uint32_t next = from[row];
+        memcpy(result_row(result, row), result_row(result, next), size);
+        from[row] = row;
+        row = next;
+        lead--;
+    }
+    memcpy(result_row(result, row), held, size);
+    from[row] = row;
 }
 
 /* Rows are wide, so their keys are sorted, and each row then moves once. */
 void result_sort(Result *result, const char *column)
 {
-    enum { AHEAD = 8 };
-    size_t count = result->row_count, size = row_size(result);
+    size_t count = result->row_count;
     unsigned index = result_column(result, column);
-    g_auto(Bulk) order = {0}, scratch = {0}, sorted = {0};
-    bool is_sorted = true;
+    g_auto(Bulk) order = {0}, scratch = {0};
+    g_autofree Cell *held = g_malloc(row_size(result));
     reserve(&order, count * sizeof(Keyed));
-    Keyed *keys = order.data;
-    for (size_t row = 0; row < count; row++) {
-        keys[row] = (Keyed){descending_key(&result_row(result, row)[index]), row};
-        is_sorted &= !row || keys[row - 1].key <= keys[row].key;
-    }
-    if (is_sorted)
-        return;
+    for (size_t row = 0; row < count; row++)
+        ((Keyed *)order.data)[row] = (Keyed){descending_key(&result_row(result, row)[index]), row};
     if (!sort_keyed(&order, count, &scratch, NULL))
         g_error("cannot allocate memory");
-    reserve(&sorted, count * size);
-    keys = order.data;
-    for (size_t row = 0; row < count; row++) {
-        const char *ahead = (const char *)result_row(result, keys[MIN(row + AHEAD, count - 1)].value);
-        for (size_t line = 0; line < size; line += 64)
-            __builtin_prefetch(ahead + line);
-        memcpy((char *)sorted.data + row * size, result_row(result, keys[row].value), size);
-    }
-    swap_storage(result, &sorted);
+    reserve(&scratch, count * sizeof(uint32_t));
+    uint32_t *from = scratch.data;
+    for (size_t row = 0; row < count; row++)
+        from[row] = (uint32_t)((const Keyed *)order.data)[row].value;
+    for (uint32_t start = 0; start < count; start++)
+        if (from[start] != start)
+            rotate_rows(result, from, start, held);
 }
