@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define MAX_LINES 1024
+#define ROWS_AHEAD 8
 
 typedef struct {
     int64_t time, duration;
@@ -57,6 +58,22 @@ static uint32_t name_of(Builder *builder, const Cell *cell, const char *otherwis
                                        : text_of(g_ascii_formatd(digits, sizeof digits, "%g", cell->real)));
 }
 
+/* The track of a counter, or the label of a slice. Most names are numbers that recur, like tids. */
+static uint32_t id_of_name(Builder *builder, Map *by_number, bool is_counter, const Cell *cell,
+                           const char *otherwise)
+{
+    bool is_number = cell && cell->type == CELL_INTEGER;
+    uint32_t id = is_number ? map_get(by_number, (uint64_t)cell->integer) : NONE;
+    if (id != NONE)
+        return id;
+    uint32_t name = name_of(builder, cell, otherwise);
+    id = is_counter ? builder_track(builder, TRACK_COUNTER, SCOPE_GLOBAL, 0, name)
+                    : builder_label(builder, 0, name, -1);
+    if (is_number)
+        builder_remember(builder, by_number, (uint64_t)cell->integer, id);
+    return id;
+}
+
 Trace *custom_track_new(const Trace *base, const Result *result, const char *name, GError **error)
 {
     int ts = columns_find(result->columns, "ts"), dur = columns_find(result->columns, "dur");
@@ -67,21 +84,23 @@ Trace *custom_track_new(const Trace *base, const Result *result, const char *nam
         return NULL;
     }
     g_autoptr(Builder) builder = builder_new(base->jobs);
-    uint32_t title = builder_string(builder, text_of(name));
+    g_auto(Map) by_number = {0};
+    uint32_t of_slices = value < 0 ? builder_track(builder, TRACK_ASYNC_SLICES, SCOPE_GLOBAL, 0,
+                                                   builder_string(builder, text_of(name)))
+                                   : NONE;
     builder_cover(builder, base->start);
     builder_cover(builder, base->end);
     for (const Item *item = (const Item *)items->data, *end = item + items->len;
          item < end && !builder->error; item++) {
         const Cell *cells = result_row(result, item->row);
-        uint32_t own = name_of(builder, label < 0 ? NULL : &cells[label], name),
-                 track = builder_track(builder, value < 0 ? TRACK_ASYNC_SLICES : TRACK_COUNTER, SCOPE_GLOBAL,
-                                       0, value < 0 ? title : own);
+        uint32_t id = id_of_name(builder, &by_number, value >= 0, label < 0 ? NULL : &cells[label], name);
+        __builtin_prefetch(result_row(result, item[MIN(ROWS_AHEAD, end - item - 1)].row) + MAX(label, 0));
         builder_cover(builder, item->time);
         if (value >= 0)
-            builder_counter(builder, track, item->time, cell_number(&cells[value]));
-        if (value >= 0 ? track >= MAX_LINES
-                       : !slice_add_on_free_lane(builder, track, item->time, item->duration,
-                                                 builder_label(builder, 0, own, -1), MAX_LINES)) {
+            builder_counter(builder, id, item->time, cell_number(&cells[value]));
+        if (value >= 0
+                ? id >= MAX_LINES
+                : !slice_add_on_free_lane(builder, of_slices, item->time, item->duration, id, MAX_LINES)) {
             (void)fail_usage(error, "that takes more than %d lines; narrow it down", MAX_LINES);
             return NULL;
         }

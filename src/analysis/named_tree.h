@@ -46,8 +46,8 @@ typedef struct {
     unsigned side;
 } PartAdder;
 
-/* A BatchTaker. */
-void named_tree_add_parts(void *adder, const TimePart *parts, size_t count);
+/* A BatchTaker, whose context is a PartAdder. */
+void named_tree_add_parts(void *context, const TimePart *parts, size_t count);
 
 /* A node is as wide as in the trace that has more of it. */
 bool named_tree_finish(NamedTree *tree, GError **error);

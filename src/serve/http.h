@@ -6,10 +6,11 @@
 
 #include <microhttpd.h>
 
-#define HTTP_FUNCTIONS(X)                                                                                    \
-    X(add_response_header)                                                                                   \
-    X(create_response_from_buffer_with_free_callback) X(destroy_response) X(lookup_connection_value)         \
-        X(queue_response) X(start_daemon)
+// clang-format off
+#define HTTP_FUNCTIONS(X)                                                                        \
+    X(add_response_header) X(create_response_from_buffer_with_free_callback) X(destroy_response) \
+    X(lookup_connection_value) X(queue_response) X(start_daemon)
+// clang-format on
 #define HTTP_MEMBER(name) typeof(MHD_##name) *(name);
 
 typedef struct {

@@ -10,7 +10,9 @@
 #include "write/timeline_svg.h"
 
 #define THREADS_DRAWN 20
-/* A picture with many deep slices is drawn with fewer threads, or left out. */
+#define CPUS_DRAWN 64
+#define FEWEST_CPUS_DRAWN 4
+/* A larger picture is drawn with fewer threads and CPUs, or left out. */
 #define LARGEST_PICTURE ((size_t)2 << 20)
 
 typedef struct {
@@ -47,16 +49,30 @@ static void add_picture(Page *page, const char *title, const GString *picture)
     add_section(page, title, "picture", text_of_string(json));
 }
 
-static void add_timeline(Page *page, const char *title, Topic topic)
+/* Sets the first `most` of the selected CPUs in `drawn`. False if that leaves some out. */
+static bool choose_cpus(const Api *api, uint32_t most, bool *drawn)
+{
+    uint32_t selected = 0;
+    for (uint32_t cpu = 0; cpu < COUNT(api->trace->cpus); cpu++)
+        drawn[cpu] = selects_cpu(api->selection, cpu) && selected++ < most;
+    return selected <= most;
+}
+
+static void add_timeline(Page *page)
 {
     const Api *api = page->api;
     g_autoptr(GString) picture = g_string_new(NULL);
-    for (size_t threads = THREADS_DRAWN; threads; threads /= 2) {
-        if (!write_timeline_svg(api->trace, api->selection, topic, api->title, threads,
+    g_autofree bool *drawn = g_new(bool, COUNT(api->trace->cpus) + 1);
+    for (uint32_t threads = THREADS_DRAWN; threads; threads /= 2) {
+        uint32_t cpus = threads * CPUS_DRAWN / THREADS_DRAWN;
+        Selection selection = *api->selection;
+        bool has_all = choose_cpus(api, MAX(cpus, FEWEST_CPUS_DRAWN), drawn);
+        selection.cpus = has_all ? selection.cpus : drawn;
+        if (!write_timeline_svg(api->trace, &selection, TOPIC_ALL, api->title, threads,
                                 g_string_truncate(picture, 0), NULL))
             return;
         if (picture->len <= LARGEST_PICTURE) {
-            add_picture(page, title, picture);
+            add_picture(page, has_all ? "timeline" : "timeline of the first CPUs", picture);
             return;
         }
     }
@@ -88,7 +104,7 @@ static void add_sections(Page *page, bool with_why)
     g_autoptr(GString) load = g_string_new(NULL);
     if (write_busy_svg(trace, page->api->selection, load))
         add_picture(page, "load over time", load);
-    add_timeline(page, "timeline", TOPIC_ALL);
+    add_timeline(page);
     if (profile != NONE)
         add_profile(page, profile);
     add_answer(page, "slice flame", "flames", "flame", "of=slices");

@@ -14,7 +14,7 @@ typedef struct {
     unsigned open_cursors;
     GHashTable *relations; /* by their TableSpec: what has been worked out about each table */
     EventReader *reader;   /* for extract_arg */
-    char **slice_names;    /* by label, once asked for */
+    char **slice_names;    /* by label, of those that Perfetto spells otherwise */
 } Database;
 
 /* Tells the layer which SQLite to call. False if the process has already named another. */

@@ -19,23 +19,20 @@ static const char *category_of(const Trace *trace, uint32_t label)
     return trace_string(trace, trace->labels.category[label]);
 }
 
-static char *spell_name(const Trace *trace, uint32_t label)
-{
-    const char *name = trace_string(trace, trace->labels.name[label]);
-    if (strcmp(category_of(trace, label), "irq") == 0)
-        return g_strdup_printf("IRQ (%s)", name);
-    if (strcmp(category_of(trace, label), "syscall") == 0)
-        return g_strconcat("sys_", g_str_has_prefix(name, "syscall ") ? name + strlen("syscall ") : name,
-                           NULL);
-    return g_strdup(name);
-}
-
 static Cell label_name(Database *database, uint32_t label)
 {
+    const Trace *trace = database->trace;
+    const char *name = trace_string(trace, trace->labels.name[label]);
+    bool is_irq = strcmp(category_of(trace, label), "irq") == 0;
+    if (!is_irq && strcmp(category_of(trace, label), "syscall") != 0)
+        return text_cell(name);
     if (!database->slice_names)
-        database->slice_names = g_new0(char *, COUNT(database->trace->labels));
+        database->slice_names = g_new0(char *, COUNT(trace->labels));
     if (!database->slice_names[label])
-        database->slice_names[label] = spell_name(database->trace, label);
+        database->slice_names[label] =
+            is_irq ? g_strdup_printf("IRQ (%s)", name)
+                   : g_strconcat("sys_",
+                                 g_str_has_prefix(name, "syscall ") ? name + strlen("syscall ") : name, NULL);
     return text_cell(database->slice_names[label]);
 }
 

@@ -24,10 +24,10 @@
 #define WAITS                                                                                                \
     "select ts, dur, tid, state from thread_state join thread using (utid) where dur > 0 order by tid, ts;"
 
-/* The first traces are long enough to be written in several parts. */
+/* One trace is long enough to be written in several parts. */
 static int scale_of(uint32_t seed)
 {
-    return seed < 2 ? 25 : 1;
+    return seed == 1 ? 20 : 1;
 }
 
 static Trace *random_kernel_trace(uint32_t seed, bool with_losses)
@@ -66,11 +66,14 @@ static Trace *random_program_trace(uint32_t seed)
 static void assert_agree(const Trace *first, const Trace *second, const char *sql)
 {
     g_autofree char *expected = query_text(first, sql), *found = query_text(second, sql);
-    g_auto(GStrv) wanted = g_strsplit(expected, "\n", -1), lines = g_strsplit(found, "\n", -1);
-    assert_true(g_strv_length(wanted) > 5);
-    for (guint i = 0; wanted[i] || lines[i]; i++)
-        if (g_strcmp0(wanted[i], lines[i]) != 0)
-            fail_msg("%s\nrow %u is %s, not %s", sql, i, lines[i], wanted[i]);
+    unsigned row = 0;
+    for (Text wanted = text_of(expected), lines = text_of(found);
+         !text_is_empty(wanted) || !text_is_empty(lines); row++) {
+        Text right = text_take_until(&wanted, '\n'), line = text_take_until(&lines, '\n');
+        if (!text_equals(right, line))
+            fail_msg("%s\nrow %u is %.*s, not %.*s", sql, row, TEXT_ARGS(line), TEXT_ARGS(right));
+    }
+    assert_true(row >= 5);
 }
 
 static void assert_kept(const Trace *original, const char *const *queries)

@@ -256,6 +256,10 @@ test("an exported page works offline, and keeps names as text", async ({ page, c
     "work er-1 [2]",
   );
 
+  output("sh", ["-c", '"$0" dat --events 200000 --cpus 256 >"$1"', inProject("build/tests/generate"), `${path}.dat`]);
+  await show(`${path}.dat`);
+  await expect(page.getByAltText("timeline of the first CPUs")).toHaveJSProperty("naturalWidth", 1524);
+
   writeFileSync(`${path}.before`, stacks(100));
   await show("--diff", `${path}.before`, written("after", stacks(700)));
   await expect(page.getByRole("region", { name: "What changed", exact: true })).toContainText("</script><img");

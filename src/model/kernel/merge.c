@@ -169,8 +169,9 @@ static uint32_t take_events(const Merge *merge, Batch *out)
     for (uint64_t key = tournament.keys[1];;) {
         Stream *stream = &streams[winner = tournament_player(tournament, key)];
         const KernelEvent *event = stream->next;
-        int64_t next_time = stream->time_after_next;
-        stream->time_after_next = event[2].time;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a stream without events never wins
+        int64_t time_later = event[2].time, next_time = stream->time_after_next;
+        stream->time_after_next = time_later;
         stream->next = event + 1;
         *taken++ = *event;
         if (G_UNLIKELY(event_has_text(event)))
