@@ -20,10 +20,10 @@ export function recording() {
         ),
       );
     };
-    // It is as root that perf record takes a second.
+    // It is as root that perf record takes a second. Like perf, weft is then to record only the command.
     for (const asRoot of process.getuid() === 0 ? [false, true] : [false]) {
       const [ours, perf, bare] = medians(
-        ["./weft record -- true", "perf record true", "perf record --no-bpf-event -B -N true"],
+        ["./weft record --user-only -- true", "perf record true", "perf record --no-bpf-event -B -N true"],
         false,
         asRoot,
       );
