@@ -16,13 +16,13 @@ function client(url) {
     for await (const chunk of response) chunks.push(chunk);
     const ms = performance.now() - start;
     if (response.statusCode !== 200) throw new Error(`${call}: ${Buffer.concat(chunks)}`);
-    return { ms, bytes: Buffer.concat(chunks), json: () => JSON.parse(Buffer.concat(chunks)) };
+    return { ms, bytes: () => Buffer.concat(chunks), json: () => JSON.parse(Buffer.concat(chunks)) };
   };
 }
 
 /** The keys of the timeline's first rows that have pixels. */
 export async function firstRows(get, most) {
-  const count = (await get("find-rows")).bytes.length;
+  const count = (await get("find-rows")).bytes().length;
   const at = Array.from({ length: Math.min(count, 10 * most) }, (_, i) => i).join();
   const keys = (await get("captions", { at })).json().rows.map(([key]) => key);
   return keys.filter((key) => /^[ctlnre]/.test(key ?? "")).slice(0, most);
