@@ -32,6 +32,12 @@ bool file_write(int fd, Text bytes, GError **error)
     return true;
 }
 
+bool file_write_at(int fd, Text bytes, uint64_t offset, GError **error)
+{
+    return (lseek(fd, (off_t)offset, SEEK_SET) >= 0 || fail(error, "cannot write: %s", g_strerror(errno))) &&
+           file_write(fd, bytes, error);
+}
+
 int file_open_scratch(GError **error)
 {
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "weft", NULL);
@@ -63,10 +69,10 @@ bool output_open(Output *output, const char *path, GError **error)
         output->path = g_strdup(target ? target : path);
         g_autofree char *folder = g_path_get_dirname(output->path);
         mode_t mode = exists ? status.st_mode & 0777 : 0666;
-        output->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+        output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
         if (output->fd < 0 && errno == EOPNOTSUPP) {
             output->temporary = temporary_name(output->path);
-            output->fd = open(output->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+            output->fd = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
         }
     }
     return output->fd >= 0 || fail(error, "cannot write: %s", g_strerror(errno));

@@ -8,6 +8,7 @@
 bool file_read_at(int fd, void *buffer, size_t size, uint64_t offset, GError **error);
 
 bool file_write(int fd, Text bytes, GError **error);
+bool file_write_at(int fd, Text bytes, uint64_t offset, GError **error);
 
 /* An unlinked file in the user's cache folder (not /tmp, which is often memory), or -1. */
 int file_open_scratch(GError **error);

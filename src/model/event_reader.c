@@ -2,18 +2,6 @@
 
 #include "model/events.h"
 
-/* A busy trace repeats itself: the same threads switch and wake each other in the same way. Remembering
- * the text of recent payloads spares most calls to the kernel's printing library. */
-#define MOST_MEMOS 16384
-#define EVENTS_PER_MEMO 16
-#define MEMO_BYTES 248
-
-typedef struct {
-    uint32_t type_plus_one;
-    uint16_t payload_size, text_size;
-    char bytes[MEMO_BYTES]; /* the payload, then the text */
-} Memo;
-
 struct ArgumentList {
     GArray *fields;
     GStringChunk *text;
@@ -29,8 +17,6 @@ struct EventReader {
     GString *text;
     Fields fields;
     ArgumentList arguments;
-    Bulk memos;
-    size_t memo_mask;
 };
 
 const EventDecoder no_decoder = {0};
@@ -75,7 +61,7 @@ void event_reader_free(EventReader *reader)
     g_string_free(reader->text, true);
     g_array_unref(reader->arguments.fields);
     g_string_chunk_free(reader->arguments.text);
-    bulk_free(&reader->memos);
+
     g_free(reader);
 }
 
@@ -102,40 +88,10 @@ const RawEvent *event_load(EventReader *reader, uint32_t event, GError **error)
                : NULL;
 }
 
-/* NULL if the text is not kept. */
-static Memo *memo_of(EventReader *reader, const RawEvent *event)
-{
-    if (!reader->decoder->describing_is_slow)
-        return NULL;
-    if (!reader->memos.data) {
-        size_t count =
-            MIN((size_t)1 << g_bit_storage(COUNT(reader->trace->events) / EVENTS_PER_MEMO), MOST_MEMOS);
-        reader->memo_mask = count - 1;
-        if (!bulk_reserve(&reader->memos, count * sizeof(Memo), NULL))
-            return NULL;
-    }
-    return (Memo *)reader->memos.data + ((text_hash(event->payload) + event->type) & reader->memo_mask);
-}
-
 Text event_text(EventReader *reader)
 {
-    const RawEvent *event = &reader->event;
-    size_t payload_size = text_length(event->payload);
-    Memo *memo = memo_of(reader, event);
-    if (memo && memo->type_plus_one == event->type + 1 &&
-        text_equals(text_sized(memo->bytes, memo->payload_size), event->payload))
-        return text_sized(memo->bytes + payload_size, memo->text_size);
-
-    GString *text = g_string_truncate(reader->text, 0);
-    reader->decoder->describe(reader->state, event, text);
-    if (memo && payload_size + text->len <= MEMO_BYTES) {
-        memo->type_plus_one = event->type + 1;
-        memo->payload_size = (uint16_t)payload_size;
-        memo->text_size = (uint16_t)text->len;
-        memcpy(memo->bytes, event->payload.start, payload_size);
-        memcpy(memo->bytes + payload_size, text->str, text->len);
-    }
-    return text_of_string(text);
+    reader->decoder->describe(reader->state, &reader->event, g_string_truncate(reader->text, 0));
+    return text_of_string(reader->text);
 }
 
 const Fields *event_fields(EventReader *reader)

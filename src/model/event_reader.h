@@ -101,8 +101,6 @@ struct EventDecoder {
     bool (*load)(void *state, RawReader *raw, uint64_t location, RawEvent *event, GError **error);
     void (*describe)(void *state, const RawEvent *event, GString *text);
     void (*list_fields)(void *state, const RawEvent *event, Fields *fields);
-    /* Whether `describe` is slow enough that its results should be kept. */
-    bool describing_is_slow;
 
     void (*list_arguments)(void *state, Text bytes, uint32_t context, ArgumentList *list);
 };

@@ -238,6 +238,5 @@ bool weft_file_write(const Trace *trace, int fd, GError **error)
     memcpy(header.magic, MAGIC, sizeof header.magic);
     header.section_count = sections->len;
     header.file_size = writer.size;
-    return pwrite(fd, &header, sizeof header, 0) == sizeof header ||
-           fail(error, "cannot write: %s", g_strerror(errno));
+    return file_write_at(fd, text_sized(&header, sizeof header), 0, error);
 }

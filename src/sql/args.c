@@ -1,12 +1,9 @@
 /* args and extract_arg. Sets of arguments are numbered as in model/event_reader.h, and are decoded as they
  * are asked for. */
+#include "sql/argument_cells.h"
 #include "sql/modules.h"
 
-enum { ID, SET, FLAT_KEY, KEY, INT_VALUE, STRING_VALUE, REAL_VALUE, VALUE_TYPE, DISPLAY_VALUE };
-
-#define SCHEMA                                                                                               \
-    "CREATE TABLE x(id INTEGER, arg_set_id INTEGER, flat_key TEXT, key TEXT, int_value INTEGER, "            \
-    "string_value TEXT, real_value REAL, value_type TEXT, display_value TEXT)"
+enum { ID, SET, ID_COLUMNS };
 
 typedef struct {
     sqlite3_vtab base;
@@ -19,17 +16,14 @@ typedef struct {
     uint64_t set, end;
     FieldList fields;
     unsigned field;
+    GString *scratch;
 } ArgsCursor;
-
-static void return_text(sqlite3_context *context, Text text)
-{
-    sqlite3_result_text(context, text.start, (int)text_length(text), SQLITE_TRANSIENT);
-}
 
 static int connect_table(sqlite3 *connection, void *database, int argc, const char *const *argv,
                          sqlite3_vtab **out, char **message)
 {
-    int status = sqlite3_declare_vtab(connection, SCHEMA);
+    int status = sqlite3_declare_vtab(connection,
+                                      "CREATE TABLE x(id INTEGER, arg_set_id INTEGER, " ARGUMENT_SCHEMA ")");
     if (status == SQLITE_OK)
         *out = g_memdup2(&(ArgsTable){.database = database}, sizeof(ArgsTable));
     return status;
@@ -58,7 +52,7 @@ static int plan_scan(sqlite3_vtab *table, sqlite3_index_info *info)
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
 {
     ((ArgsTable *)table)->database->open_cursors++;
-    *out = g_malloc0(sizeof(ArgsCursor));
+    *out = g_memdup2(&(ArgsCursor){.scratch = g_string_new(NULL)}, sizeof(ArgsCursor));
     return SQLITE_OK;
 }
 
@@ -66,6 +60,7 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 {
     ((ArgsTable *)base->pVtab)->database->open_cursors--;
     event_reader_free(((ArgsCursor *)base)->reader);
+    g_string_free(((ArgsCursor *)base)->scratch, true);
     g_free(base);
     return SQLITE_OK;
 }
@@ -81,25 +76,6 @@ static int load_fields(ArgsCursor *cursor)
             break;
     }
     return SQLITE_OK;
-}
-
-/* Each set has a range of ids: a short one for an event, and a long one for a slice. */
-static uint64_t first_id(const Trace *trace, uint64_t set)
-{
-    uint64_t events = MIN(set, COUNT(trace->events));
-    return events * MAX_FIELDS + (set - events) * MAX_ARGUMENTS;
-}
-
-char *first_argument_id_sql(const Trace *trace, const char *set)
-{
-    return g_strdup_printf("(min(%s, %u) * %d + max(%s - %u, 0) * %u)", set, COUNT(trace->events), MAX_FIELDS,
-                           set, COUNT(trace->events), MAX_ARGUMENTS);
-}
-
-static uint64_t set_of_id(const Trace *trace, uint64_t id)
-{
-    uint64_t of_events = (uint64_t)COUNT(trace->events) * MAX_FIELDS;
-    return id < of_events ? id / MAX_FIELDS : COUNT(trace->events) + (id - of_events) / MAX_ARGUMENTS;
 }
 
 static const Trace *trace_of(const sqlite3_vtab_cursor *base)
@@ -119,7 +95,7 @@ static int start_scan(sqlite3_vtab_cursor *base, int number, const char *plan, i
     cursor->end = argument_set_count(trace);
     if (argc) {
         uint64_t given = (uint64_t)sqlite3_value_int64(argv[0]);
-        cursor->set = number - 1 == ID ? set_of_id(trace, given) : given;
+        cursor->set = number - 1 == ID ? set_of_argument_id(trace, given) : given;
         cursor->end =
             sqlite3_value_type(argv[0]) != SQLITE_NULL && cursor->set < cursor->end ? cursor->set + 1 : 0;
     }
@@ -142,56 +118,23 @@ static int is_done(sqlite3_vtab_cursor *base)
 
 static int read_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
-    *rowid = (sqlite3_int64)first_id(trace_of(base), ((ArgsCursor *)base)->set) + ((ArgsCursor *)base)->field;
+    *rowid = (sqlite3_int64)first_argument_id(trace_of(base), ((ArgsCursor *)base)->set) +
+             ((ArgsCursor *)base)->field;
     return SQLITE_OK;
-}
-
-static void return_value(sqlite3_context *context, const Field *field)
-{
-    if (field->type == FIELD_TEXT)
-        return_text(context, field->text);
-    else if (field->type == FIELD_REAL)
-        sqlite3_result_double(context, field->real);
-    else if (field->type != FIELD_NULL)
-        sqlite3_result_int64(context, field->number);
-}
-
-/* Without its subscripts. */
-static void return_flat_key(sqlite3_context *context, Text key)
-{
-    g_autoptr(GString) flat = g_string_new(NULL);
-    for (uint64_t index; !text_is_empty(key);) {
-        Text rest = key;
-        if (text_take(&rest, TEXT("[")) && text_take_unsigned(&rest, &index) && text_take(&rest, TEXT("]")))
-            key = rest;
-        else
-            g_string_append_c(flat, *key.start++);
-    }
-    return_text(context, text_of_string(flat));
 }
 
 static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
-    static const char *const types[] = {"string", "int", "uint", "real", "bool", "null"};
     const ArgsCursor *cursor = (const ArgsCursor *)base;
-    const Field *field = &cursor->fields.items[cursor->field];
     char digits[FIELD_DIGITS];
-    sqlite3_int64 id;
-    read_rowid(base, &id);
-    if (column == ID || column == SET)
-        sqlite3_result_int64(context, column == ID ? id : (sqlite3_int64)cursor->set);
-    else if (column == FLAT_KEY && text_find_char(field->name, '['))
-        return_flat_key(context, field->name);
-    else if (column == FLAT_KEY || column == KEY)
-        return_text(context, field->name);
-    else if (column == VALUE_TYPE)
-        return_cell(context, text_cell(types[field->type]), true);
-    else if (column == DISPLAY_VALUE && field->type != FIELD_NULL)
-        return_text(context, field_spelling(field, digits));
-    else if (column == (field->type == FIELD_TEXT   ? STRING_VALUE
-                        : field->type == FIELD_REAL ? REAL_VALUE
-                                                    : INT_VALUE))
-        return_value(context, field);
+    sqlite3_int64 id = (sqlite3_int64)cursor->set;
+    if (column == ID)
+        read_rowid(base, &id);
+    return_cell(context,
+                column < ID_COLUMNS ? integer_cell(id)
+                                    : argument_cell(&cursor->fields.items[cursor->field], column - ID_COLUMNS,
+                                                    digits, cursor->scratch),
+                column == ID_COLUMNS + ARGUMENT_TYPE);
     return SQLITE_OK;
 }
 
@@ -225,7 +168,7 @@ static void extract_arg(sqlite3_context *context, int argc, sqlite3_value **argv
     }
     const Field *field = field_list_find(fields, cell_text(&key));
     if (field)
-        return_value(context, field);
+        return_cell(context, argument_value(field), false);
 }
 
 bool register_extract_arg(sqlite3 *connection, Database *database)

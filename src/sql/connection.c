@@ -98,11 +98,6 @@ void connection_stop(Connection *connection)
     sqlite3_interrupt(connection->handle);
 }
 
-struct sqlite3 *connection_handle(Connection *connection)
-{
-    return connection->handle;
-}
-
 bool sql_is_complete(const char *sql)
 {
     return sqlite3_complete(sql);

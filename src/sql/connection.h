@@ -46,6 +46,3 @@ const Cell *query_next_row(Query *query, GError **error);
 
 /* Whether the text ends with a whole statement and its semicolon. */
 bool sql_is_complete(const char *sql);
-
-/* For the rest of this folder. */
-struct sqlite3 *connection_handle(Connection *connection);

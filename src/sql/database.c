@@ -13,13 +13,18 @@ bool database_calls(const char *(*version)(void))
     return sqlite3_api && sqlite3_libversion() == version();
 }
 
+void database_forget_names(Database *database)
+{
+    for (uint32_t label = 0; database->slice_names && label < COUNT(database->trace->labels); label++)
+        g_free(database->slice_names[label]);
+    g_clear_pointer(&database->slice_names, g_free);
+}
+
 void database_set_trace(Database *database, const Trace *trace, Trace *owned)
 {
     g_hash_table_remove_all(database->relations);
     g_clear_pointer(&database->reader, event_reader_free);
-    for (uint32_t label = 0; database->slice_names && label < COUNT(database->trace->labels); label++)
-        g_free(database->slice_names[label]);
-    g_clear_pointer(&database->slice_names, g_free);
+    database_forget_names(database);
     trace_free(database->owned_trace);
     database->trace = trace;
     database->owned_trace = owned;

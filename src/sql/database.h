@@ -29,6 +29,8 @@ Cell cell_of_value(struct sqlite3_value *value);
 /* The connection owns the result. NULL on failure. */
 Database *database_register(struct sqlite3 *connection);
 
+void database_forget_names(Database *database);
+
 /* No cursor may be open. With `owned`, which is `trace` or NULL, it takes the trace over. */
 void database_set_trace(Database *database, const Trace *trace, Trace *owned);
 

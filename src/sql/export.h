@@ -3,5 +3,5 @@
 #include "model/trace.h"
 
 /* Writes a plain SQLite database with every table, and each report over the whole trace. `fd` is of an empty
- * file, and open for reading too. */
+ * file. */
 bool sql_export(const Trace *trace, int fd, GError **error);

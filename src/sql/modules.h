@@ -9,6 +9,3 @@ extern const sqlite3_module args_module, span_join_module;
 bool register_tables(sqlite3 *connection, Database *database);
 bool register_extract_arg(sqlite3 *connection, Database *database);
 bool register_percentiles(sqlite3 *connection);
-
-/* An expression for the id in `args` of the first argument of the set in column `set`. To be freed. */
-char *first_argument_id_sql(const Trace *trace, const char *set);

@@ -3,9 +3,22 @@
 unsigned spec_column_count(const TableSpec *spec)
 {
     unsigned count = 0;
-    while (spec->result_columns ? spec->result_columns[count].name : spec->columns[count].name)
+    while (spec_column_name(spec, count))
         count++;
     return spec->column_count ? spec->column_count : count;
+}
+
+const char *spec_column_name(const TableSpec *spec, unsigned column)
+{
+    return spec->result_columns ? spec->result_columns[column].name : spec->columns[column].name;
+}
+
+const char *spec_column_type(const TableSpec *spec, unsigned column)
+{
+    if (!spec->result_columns)
+        return spec->columns[column].type;
+    Unit unit = spec->result_columns[column].unit;
+    return unit == UNIT_TEXT ? "TEXT" : unit == UNIT_PERCENT || unit == UNIT_REAL ? "REAL" : "INTEGER";
 }
 
 Role spec_role(const TableSpec *spec, unsigned column)

@@ -23,6 +23,8 @@ typedef struct {
 } Relation;
 
 unsigned spec_column_count(const TableSpec *spec);
+const char *spec_column_name(const TableSpec *spec, unsigned column);
+const char *spec_column_type(const TableSpec *spec, unsigned column);
 Role spec_role(const TableSpec *spec, unsigned column);
 
 /* Whether the column can be searched for a value, and ordered by. */

@@ -51,14 +51,6 @@ typedef struct {
     sqlite3_value *parameters[PARAMETER_COUNT];
 } TableCursor;
 
-static const char *column_type(const TableSpec *spec, unsigned column)
-{
-    if (!spec->result_columns)
-        return spec->columns[column].type;
-    Unit unit = spec->result_columns[column].unit;
-    return unit == UNIT_TEXT ? "TEXT" : unit == UNIT_PERCENT || unit == UNIT_REAL ? "REAL" : "INTEGER";
-}
-
 static int connect_table(sqlite3 *connection, void *data, int argc, const char *const *argv,
                          sqlite3_vtab **out, char **message)
 {
@@ -66,10 +58,8 @@ static int connect_table(sqlite3 *connection, void *data, int argc, const char *
     const TableSpec *spec = binding->spec;
     g_autoptr(GString) schema = g_string_new("CREATE TABLE x(");
     for (unsigned column = 0; column < spec_column_count(spec); column++)
-        g_string_append_printf(schema, "%s\"%s\" %s", column ? ", " : "",
-                               spec->result_columns ? spec->result_columns[column].name
-                                                    : spec->columns[column].name,
-                               column_type(spec, column));
+        g_string_append_printf(schema, "%s\"%s\" %s", column ? ", " : "", spec_column_name(spec, column),
+                               spec_column_type(spec, column));
     int status = sqlite3_declare_vtab(
         connection, g_string_append(schema, spec->report ? PARAMETER_COLUMNS ")" : ")")->str);
     if (status == SQLITE_OK)
@@ -317,7 +307,7 @@ static void add_constraint(const TableSpec *spec, char term, unsigned column, sq
     } else if (role == ROLE_TIME) {
         narrow_range(term, value, &request->first_time, &request->last_time);
     } else if (request->match_count < MAX_SCAN_TERMS &&
-               (value.type == CELL_TEXT) == (*column_type(spec, column) == 'T')) {
+               (value.type == CELL_TEXT) == (*spec_column_type(spec, column) == 'T')) {
         request->matches[request->match_count].column = column;
         request->matches[request->match_count++].value = value;
     }

@@ -135,6 +135,9 @@ static void pushed_down_queries_equal_the_exported_database(void **state)
     g_free(answer(plain, attach));
     unlink(path);
 
+    g_autofree char *soundness = answer(plain, "pragma plain.integrity_check");
+    assert_string_equal(soundness, "ok\n");
+
     g_autoptr(GRand) random = g_rand_new_with_seed(9);
     unsigned with_rows = 0;
     for (int round = 0; round < 2500; round++) {

@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include "model/event_reader.h"
+#include "read/tracedat/event_printer.h"
 
 #define CPUS 3
 #define DESCRIPTIONS_SIZE 4096
@@ -144,6 +145,109 @@ static void what_cannot_be_read_is_named(void **state)
     assert_refused(text_of_string(bytes), "version 8");
 }
 
+static char *random_format(GRand *random)
+{
+    static const char *const pieces[][2] = {
+        {" a=", ""},
+        {"%%", ""},
+        {"\\\"", ""},
+        {"\\n", ""},
+        {"\\t", ""},
+        {"%d", ", REC->word"},
+        {"%u", ", REC->word"},
+        {"%x", ", REC->word"},
+        {"%03d", ", REC->word"},
+        {"%5i", ", REC->half"},
+        {"%-5d", ", REC->half"},
+        {"%hd", ", REC->half"},
+        {"%d", ", REC->byte"},
+        {"%ld", ", REC->word"},
+        {"%d", ", REC->wide"},
+        {"%lld", ", REC->wide"},
+        {"%016llx", ", REC->wide"},
+        {"%Lu", ", (unsigned long long)REC->wide"},
+        {"%lu", ", (u8)REC->word"},
+        {"%#x", ", REC->half"},
+        {"%s", ", REC->comm"},
+        {"%9s", ", REC->comm"},
+        {"%.*s", ", REC->byte & 3, REC->comm"},
+        {"%s", ", __get_str(name)"},
+        {"%-9s", ", __get_str(name)"},
+        {"%s", ", REC->rest"},
+        {"%p", ", REC->wide"},
+        {"%pS", ", (void *)REC->wide"},
+        {"%pI4", ", REC->comm"},
+        {"%d", ", REC->word + REC->half"},
+        {"%d", ", REC->comm[1]"},
+        {"%d", ", REC->common_pid"},
+        {"%s", ", REC->byte ? REC->comm : \"none\""},
+        {"%s", ", __print_hex(REC->comm, 2)"},
+        {"%s", ", __print_flags(REC->half, \"|\", {1, \"A\"}, {2, \"B\"})"},
+        {"%s", ", __print_symbolic(REC->word, {0, \"zero\"}, {1, \"one\"})"},
+    };
+    GString *format = g_string_new("name: made_up\nID: 999\nformat:\n"
+                                   "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+                                   "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+                                   "\tfield:long wide;\toffset:8;\tsize:8;\tsigned:1;\n\tfield:int "
+                                   "word;\toffset:16;\tsize:4;\tsigned:1;\n"
+                                   "\tfield:short half;\toffset:20;\tsize:2;\tsigned:1;\n\tfield:s8 "
+                                   "byte;\toffset:22;\tsize:1;\tsigned:1;\n"
+                                   "\tfield:char comm[4];\toffset:24;\tsize:4;\tsigned:0;\n"
+                                   "\tfield:__data_loc char[] name;\toffset:28;\tsize:4;\tsigned:0;\n"
+                                   "\tfield:char rest[];\toffset:32;\tsize:0;\tsigned:0;\n\nprint fmt: \"");
+    g_autoptr(GString) arguments = g_string_new(NULL);
+    for (int count = g_rand_int_range(random, 1, 7); count; count--) {
+        const char *const *piece = pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))];
+        g_string_append(format, piece[0]);
+        g_string_append(arguments, piece[1]);
+    }
+    g_string_append_printf(format, "\"%s\n", arguments->str);
+    return g_string_free(format, false);
+}
+
+/* One field changes at a time, so that most of what is printed has been remembered. */
+static void change_a_field(GRand *random, char *event)
+{
+    static const int64_t numbers[] = {0, 1, -1, -42, 70000, INT32_MIN, INT64_MIN, INT64_MAX};
+    static const struct {
+        uint8_t offset, size;
+    } fields[] = {{4, 4}, {8, 8}, {16, 4}, {20, 2}, {22, 1}, {24, 0}, {32, 0}, {36, 0}};
+    int field = g_rand_int_range(random, 0, G_N_ELEMENTS(fields)), value = g_rand_int_range(random, 0, 8);
+    if (fields[field].size)
+        memcpy(event + fields[field].offset, &numbers[value], fields[field].size);
+    else
+        strncpy(event + fields[field].offset, (const char *[]){"", "a", "b c", "%d"}[value % 4], 4);
+}
+
+static void events_are_printed_as_libtraceevent_prints_them(void **state)
+{
+    g_autoptr(Trace) trace = open_records(&(Record){SWITCH, 1, 1, 0, 5, 'R'}, 1, styles[0]);
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    Formats *formats = trace_decoder(trace, 0)->shared;
+    struct trace_seq expected;
+    trace_seq_init(&expected);
+    for (int round = 0; round < 600; round++) {
+        g_autofree char *format = random_format(random);
+        struct tep_handle *handle = formats_new_handle(formats);
+        assert_int_equal(tep_parse_event(handle, format, strlen(format), "test"), 0);
+        EventPrinter *printer = event_printer_new(formats, handle);
+        _Alignas(8) char event[48] = {(char)(999 % 256), 999 / 256, [28] = 36, [30] = 4};
+        for (int step = 0; step < 100; step++) {
+            change_a_field(random, event);
+            g_autofree char *found = text_copy(
+                event_printer_print(printer, 0, tep_find_event(handle, 999), text_sized(event, 40)));
+            trace_seq_reset(&expected);
+            tep_print_event(handle, &expected, &(struct tep_record){.data = event, .size = 40}, "%s",
+                            TEP_PRINT_INFO);
+            if (strcmp(found, expected.buffer) != 0)
+                fail_msg("%s gives %s, and not %s", strstr(format, "print fmt"), found, expected.buffer);
+        }
+        event_printer_free(printer);
+        tep_free(handle);
+    }
+    trace_seq_destroy(&expected);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -153,6 +257,7 @@ int main(void)
         cmocka_unit_test(a_cut_file_gives_what_is_intact_and_says_so),
         cmocka_unit_test(damage_to_the_events_is_survived),
         cmocka_unit_test(what_cannot_be_read_is_named),
+        cmocka_unit_test(events_are_printed_as_libtraceevent_prints_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,13 +1,10 @@
 #include "read/tracedat/decoder.h"
 
-#include "read/tracedat/formats.h"
+#include "read/tracedat/event_printer.h"
 #include "read/tracedat/record.h"
 
 #include <inttypes.h>
 
-/* libtraceevent trusts the offsets in an event, which reach this far at most. */
-#define PRINT_BUFFER_SIZE ((size_t)192 << 10)
-#define MAX_PRINTED_EVENT ((size_t)64 << 10)
 #define COMMON_SIZE 8
 
 typedef struct {
@@ -20,16 +17,17 @@ typedef struct {
     struct tep_event *event; /* NULL if the file has no format for it */
     GArray *fields;          /* of FieldLayout; NULL until the type has been met */
     uint8_t *prev_states;
+    size_t least_size;                      /* that libtraceevent can be given */
+    const struct tep_format_field *callers; /* of a kernel_stack */
 } TypeLayout;
 
 typedef struct {
     Formats *formats;
     const Trace *trace;
-    bool big_endian, has_printk;
+    bool big_endian;
     struct tep_handle *handle;
     TypeLayout *types;
-    char *padded;
-    struct trace_seq printed;
+    EventPrinter *printer; /* once there is a text to print */
     GString *scratch;
 } Decoder;
 
@@ -54,15 +52,14 @@ static void *open_decoder(void *shared, GError **error)
     decoder->handle = formats_new_handle(shared);
     decoder->types = g_new0(TypeLayout, COUNT(decoder->trace->event_types));
     decoder->scratch = g_string_new(NULL);
-    decoder->padded = g_malloc0(PRINT_BUFFER_SIZE);
-    trace_seq_init(&decoder->printed);
+
     return decoder;
 }
 
 static void close_decoder(void *state)
 {
     Decoder *decoder = state;
-    trace_seq_destroy(&decoder->printed);
+    g_clear_pointer(&decoder->printer, event_printer_free);
     tep_free(decoder->handle);
     for (uint32_t type = 0; type < COUNT(decoder->trace->event_types); type++) {
         g_clear_pointer(&decoder->types[type].fields, g_array_unref);
@@ -70,7 +67,7 @@ static void close_decoder(void *state)
     }
     g_free(decoder->types);
     g_string_free(decoder->scratch, true);
-    g_free(decoder->padded);
+
     g_free(decoder);
 }
 
@@ -99,11 +96,17 @@ static const TypeLayout *layout_of(Decoder *decoder, uint32_t type)
     uint32_t id = decoder->trace->event_types.native_id[type];
     struct tep_event *known = tep_find_event(decoder->handle, (int)id);
     layout->event = known ? known : formats_parse(decoder->formats, decoder->handle, id);
+    if (layout->event && strcmp(layout->event->name, "kernel_stack") == 0)
+        layout->callers = tep_find_field(layout->event, "caller");
     layout->fields = g_array_new(false, false, sizeof(FieldLayout));
     for (const struct tep_format_field *field = layout->event ? layout->event->format.fields : NULL; field;
          field = field->next) {
         FieldLayout added = lay_out_field(field);
         g_array_append_val(layout->fields, added);
+        /* An array at the end may be shorter than it is declared. */
+        layout->least_size =
+            MAX(layout->least_size,
+                added.place.offset + added.place.size > MAX_PRINTED_EVENT ? SIZE_MAX : added.place.offset);
         if (added.reading == AS_STATE && !layout->prev_states)
             formats_map_states(layout->event, layout->prev_states = g_malloc(PREV_STATE_VALUES));
     }
@@ -149,41 +152,20 @@ static void describe_stack(Decoder *decoder, const struct tep_format_field *call
     }
 }
 
-/* libtraceevent does not check that itself. An array at the end may be shorter than it is declared. */
-static bool has_all_fields(const TypeLayout *type, size_t size)
-{
-    for (guint i = 0; i < type->fields->len; i++) {
-        const FieldLayout *field = &g_array_index(type->fields, FieldLayout, i);
-        if (field->place.offset > size || field->place.size > MAX_PRINTED_EVENT - field->place.offset)
-            return false;
-    }
-    return true;
-}
-
 static void describe(void *state, const RawEvent *event, GString *text)
 {
     Decoder *decoder = state;
-    struct tep_event *format = layout_of(decoder, event->type)->event;
-    size_t size = MIN(text_length(event->payload), MAX_PRINTED_EVENT);
-    const struct tep_format_field *callers;
-    if (!format || !has_all_fields(layout_of(decoder, event->type), size)) {
-        append_hex(text, text_sized(event->payload.start + COMMON_SIZE, size - COMMON_SIZE));
-        return;
+    const TypeLayout *type = layout_of(decoder, event->type);
+    Text bytes = text_sized(event->payload.start, MIN(text_length(event->payload), MAX_PRINTED_EVENT));
+    if (!type->event || text_length(bytes) < type->least_size) {
+        append_hex(text, (Text){bytes.start + COMMON_SIZE, bytes.end});
+    } else if (type->callers) {
+        describe_stack(decoder, type->callers, event->payload, text);
+    } else {
+        if (!decoder->printer)
+            decoder->printer = event_printer_new(decoder->formats, decoder->handle);
+        append_text(text, text_trim(event_printer_print(decoder->printer, event->type, type->event, bytes)));
     }
-    if (strcmp(format->name, "kernel_stack") == 0 && (callers = tep_find_field(format, "caller"))) {
-        describe_stack(decoder, callers, event->payload, text);
-        return;
-    }
-    if (!decoder->has_printk)
-        formats_add_printk(decoder->formats, decoder->handle);
-    decoder->has_printk = true;
-    struct tep_record record = {.data = memcpy(decoder->padded, event->payload.start, size),
-                                .size = (int)size};
-    trace_seq_reset(&decoder->printed);
-    tep_print_event(decoder->handle, &decoder->printed, &record, "%s", TEP_PRINT_INFO);
-    memset(decoder->padded, 0, size);
-    append_text(text, text_trim(text_sized(decoder->printed.buffer,
-                                           strnlen(decoder->printed.buffer, decoder->printed.len))));
 }
 
 static Field read_field(Decoder *decoder, const TypeLayout *type, const FieldLayout *layout, Text event,
@@ -224,4 +206,4 @@ static void list_fields(void *state, const RawEvent *event, Fields *fields)
 }
 
 const EventDecoder tracedat_decoder = {attach, detach,   open_decoder, close_decoder,
-                                       load,   describe, list_fields,  true};
+                                       load,   describe, list_fields};
