@@ -6,23 +6,25 @@ import { executablePath } from "../scripts/chromium.js";
 import { figure, percentile, weft } from "./measure.js";
 
 const FRAMES = 600;
-const OPENINGS = 5;
+const OPENINGS = 9;
+const WINDOW_OPENING_MS = 1500;
 
-/** From the reply that says that the import has ended, to the frame that has the first picture. */
+/** Resolves in the frame after the one that has the tracks, the overview and the summary. */
 function watchOpening() {
   globalThis.opening = new Promise((resolve) => {
     const { document, requestAnimationFrame } = globalThis;
-    const look = () => {
-      if (!/\d/.test(document.querySelector("[data-drawn]")?.dataset.drawn ?? "")) return requestAnimationFrame(look);
-      resolve(performance.timeOrigin + performance.now());
-    };
+    const isFull = () =>
+      document.querySelector("[data-drawn]") &&
+      document.querySelector(".cards") &&
+      performance.getEntriesByType("resource").some(({ name }) => name.includes("api/load?"));
+    const look = () => (isFull() ? resolve(performance.timeOrigin + performance.now()) : requestAnimationFrame(look));
     look();
   });
 }
 
-/** The page is asked for as soon as weft prints its address, as a browser would be. */
-async function open(browser, path) {
-  const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
+/** The page is asked for in a new tab, as soon as weft prints its address. Nothing of it is cached. */
+async function open(window, path) {
+  const page = await window.newPage();
   await page.addInitScript(watchOpening);
   const server = spawn(weft, ["view", "--no-browser", path], { stdio: ["ignore", "pipe", "ignore"] });
   const url = String((await once(server.stdout, "data"))[0]).trim();
@@ -71,12 +73,16 @@ async function scriptTimes(browser, page) {
 export async function page({ path, name }) {
   const hasFloors = ["busy.dat", "chromium.json"].includes(name);
   const browser = await chromium.launch({ executablePath });
+  // A new window keeps both cores busy for a while, whatever it is to show.
+  const window = await browser.newContext({ viewport: { width: 1920, height: 1080 } });
+  await (await window.newPage()).waitForTimeout(WINDOW_OPENING_MS);
   const delays = [];
   for (let left = OPENINGS; left--;) {
-    const { page, server, ms } = await open(browser, path);
+    const { page, server, ms } = await open(window, path);
     delays.push(ms);
     if (!left) {
       figure("first picture after the import, median", percentile(delays, 0.5), "ms", hasFloors && { atMost: 300 });
+      figure("the slowest of those", Math.max(...delays), "ms");
       const times = await scriptTimes(browser, page);
       figure(`script in a frame, p95 of ${times.length}`, percentile(times, 0.95), "ms", hasFloors && { atMost: 8 });
       const { usedSize, backingStorageSize } = await (

@@ -1,150 +1,158 @@
 #include "analysis/event_order.h"
 
-#include "base/parallel.h"
+#include "base/map.h"
+#include "base/parts.h"
 
 #include <stdlib.h>
 
 /* Events for each task that decodes. */
 #define PART 8192
 
-static uint32_t id_count(const Trace *trace, EventKey key)
-{
-    return key == EVENTS_BY_CPU    ? COUNT(trace->cpus)
-           : key == EVENTS_BY_NAME ? COUNT(trace->event_types)
-                                   : COUNT(trace->threads);
-}
+/* Events are sorted by the ranks of ids: those of their CPUs, threads or kinds, or of their different texts.
+ */
+typedef struct {
+    const EventOrder *order;
+    EventReaders *readers;
+    const Trace *trace;
+    uint32_t id_count;
+    Bulk texts, starts; /* each ends in a NUL; a size_t for each id */
+    Bulk text_ids;      /* by position in the set */
+    Map by_hash;
+} Sorting;
 
-static inline uint32_t id_of(const Events *events, EventKey key, uint32_t event)
+static inline uint32_t id_of(const Sorting *sorting, uint32_t position, uint32_t event)
 {
-    return key == EVENTS_BY_CPU    ? events->cpu[event]
+    const Events *events = &sorting->trace->events;
+    EventKey key = sorting->order->key;
+    return key >= EVENTS_BY_FLAGS  ? ((const uint32_t *)sorting->text_ids.data)[position]
+           : key == EVENTS_BY_CPU  ? events->cpu[event]
            : key == EVENTS_BY_NAME ? events->type[event]
                                    : events->thread[event];
 }
 
-typedef struct {
-    const Trace *trace;
-    EventKey key;
-    bool is_descending;
-} Ranking;
+static const char *text_of_id(const Sorting *sorting, uint32_t id)
+{
+    const Trace *trace = sorting->trace;
+    EventKey key = sorting->order->key;
+    return key == EVENTS_BY_THREAD ? thread_name(trace, id)
+           : key == EVENTS_BY_NAME
+               ? trace_string(trace, trace->event_types.name[id])
+               : (const char *)sorting->texts.data + ((const size_t *)sorting->starts.data)[id];
+}
 
 static int compare_ids(const void *a, const void *b, void *data)
 {
-    const Ranking *ranking = data;
-    const Trace *trace = ranking->trace;
-    uint32_t first = *(const uint32_t *)(ranking->is_descending ? b : a),
-             second = *(const uint32_t *)(ranking->is_descending ? a : b);
-    if (ranking->key == EVENTS_BY_THREAD)
-        return strcmp(thread_name(trace, first), thread_name(trace, second));
-    if (ranking->key == EVENTS_BY_NAME)
-        return strcmp(trace_string(trace, trace->event_types.name[first]),
-                      trace_string(trace, trace->event_types.name[second]));
-    int64_t one = ranking->key == EVENTS_BY_TID ? trace->threads.tid[first] : first,
-            other = ranking->key == EVENTS_BY_TID ? trace->threads.tid[second] : second;
+    const Sorting *sorting = data;
+    EventKey key = sorting->order->key;
+    uint32_t first = *(const uint32_t *)(sorting->order->is_descending ? b : a),
+             second = *(const uint32_t *)(sorting->order->is_descending ? a : b);
+    if (key != EVENTS_BY_TID && key != EVENTS_BY_CPU)
+        return strcmp(text_of_id(sorting, first), text_of_id(sorting, second));
+    int64_t one = key == EVENTS_BY_TID ? sorting->trace->threads.tid[first] : first,
+            other = key == EVENTS_BY_TID ? sorting->trace->threads.tid[second] : second;
     return (one > other) - (one < other);
 }
 
 /* By id; equal ones share a rank. To be freed. */
-static uint32_t *rank_ids(Ranking ranking)
+static uint32_t *rank_ids(Sorting *sorting)
 {
-    uint32_t count = id_count(ranking.trace, ranking.key), *ranks = g_new0(uint32_t, count + 1);
+    uint32_t count = sorting->id_count, *ranks = g_new0(uint32_t, count + 1);
     g_autofree uint32_t *ids = g_new(uint32_t, count + 1);
     for (uint32_t id = 0; id < count; id++)
         ids[id] = id;
-    qsort_r(ids, count, sizeof *ids, compare_ids, &ranking);
+    qsort_r(ids, count, sizeof *ids, compare_ids, sorting);
     for (uint32_t i = 1; i < count; i++)
-        ranks[ids[i]] = ranks[ids[i - 1]] + (compare_ids(&ids[i - 1], &ids[i], &ranking) != 0);
+        ranks[ids[i]] = ranks[ids[i - 1]] + (compare_ids(&ids[i - 1], &ids[i], sorting) != 0);
     return ranks;
 }
 
-static void sort_by_counting(const EventOrder *order, const Trace *trace)
+static void sort_by_counting(Sorting *sorting)
 {
-    uint32_t count = id_count(trace, order->key), *sorted = order->events.data, event;
-    g_autofree uint32_t *ranks = rank_ids((Ranking){trace, order->key, order->is_descending}),
-                        *next = g_new0(uint32_t, count + 1);
-    for (EventWalk walk = event_set_walk(order->set); event_walk_next(&walk, &event);)
-        next[ranks[id_of(&trace->events, order->key, event)] + 1]++;
-    for (uint32_t rank = 1; rank < count; rank++)
+    const EventSet *set = sorting->order->set;
+    uint32_t *sorted = sorting->order->events.data, event, position = 0;
+    g_autofree uint32_t *ranks = rank_ids(sorting), *next = g_new0(uint32_t, sorting->id_count + 1);
+    for (EventWalk walk = event_set_walk(set); event_walk_next(&walk, &event);)
+        next[ranks[id_of(sorting, position++, event)] + 1]++;
+    for (uint32_t rank = 1; rank < sorting->id_count; rank++)
         next[rank] += next[rank - 1];
-    for (EventWalk walk = event_set_walk(order->set); event_walk_next(&walk, &event);)
-        sorted[next[ranks[id_of(&trace->events, order->key, event)]]++] = event;
+    position = 0;
+    for (EventWalk walk = event_set_walk(set); event_walk_next(&walk, &event);)
+        sorted[next[ranks[id_of(sorting, position++, event)]]++] = event;
 }
 
-typedef struct {
-    const char *text;
-    uint32_t event;
-} Decoded;
-
-typedef struct {
-    const EventOrder *order;
-    EventReaders *readers;
-    Decoded *items; /* by position in the set */
-    Bulk *texts;    /* by part */
-} Decoding;
-
-static bool decode_part(void *context, size_t part, unsigned worker, GError **error)
+static bool decode_texts(void *context, uint32_t part, unsigned worker, GString *out, GError **error)
 {
-    const Decoding *job = context;
-    EventReader *reader = event_readers_get(job->readers, worker);
-    uint32_t first = (uint32_t)part * PART, end = MIN(first + PART, event_set_count(job->order->set));
-    Bulk *texts = &job->texts[part];
-    size_t size = 0;
-    for (uint32_t position = first; position < end; position++) {
-        uint32_t event = job->items[position].event = event_set_at(job->order->set, position);
+    const Sorting *sorting = context;
+    const EventSet *set = sorting->order->set;
+    EventReader *reader = event_readers_get(sorting->readers, worker);
+    Items positions = items_of_part(event_set_count(set), PART, part);
+    for (uint32_t event = NONE; positions.first < positions.end; positions.first++) {
+        event = event != NONE && event_set_has(set, event + 1) ? event + 1
+                                                               : event_set_at(set, (uint32_t)positions.first);
         const RawEvent *raw = event_load(reader, event, error);
         if (!raw)
             return false;
-        Text text = job->order->key == EVENTS_BY_FLAGS ? text_of(raw->flags) : event_text(reader);
-        size_t length = text_is_empty(text) ? 0 : strnlen(text.start, text_length(text));
-        if (!bulk_reserve(texts, size + length + 1, error))
-            return false;
-        if (length)
-            memcpy((char *)texts->data + size, text.start, length);
-        size += length + 1;
+        Text text = sorting->order->key == EVENTS_BY_FLAGS ? text_of(raw->flags) : event_text(reader);
+        append_text(out, text_take_until(&text, '\0'));
+        g_string_append_c(out, '\0');
     }
-    /* Only now do they stay where they are. */
-    for (const char *text = texts->data; first < end; text += strlen(text) + 1)
-        job->items[first++].text = text;
     return true;
 }
 
-static int compare_texts(const void *a, const void *b, void *is_descending)
+/* NONE on failure. */
+static uint32_t id_of_text(Sorting *sorting, Text text, GError **error)
 {
-    const Decoded *first = a, *second = b;
-    int sign = *(bool *)is_descending ? strcmp(second->text, first->text) : strcmp(first->text, second->text);
-    return sign ? sign : first->event < second->event ? -1 : 1;
+    uint64_t key = text_hash(text);
+    uint32_t id;
+    for (; (id = map_get(&sorting->by_hash, key)) != NONE; key = next_key(key))
+        if (strcmp(text_of_id(sorting, id), text.start) == 0)
+            return id;
+    size_t start = (id = sorting->id_count) ? ((const size_t *)sorting->starts.data)[id] : 0,
+           end = start + text_length(text) + 1;
+    if ((id == MAX_SORTED_TEXTS &&
+         !fail_usage(error,
+                     "more than ten million different texts cannot be sorted; filter the events first")) ||
+        !bulk_reserve(&sorting->texts, end, error) ||
+        !bulk_reserve(&sorting->starts, (id + (size_t)2) * sizeof start, error) ||
+        !map_put(&sorting->by_hash, key, id, error))
+        return NONE;
+    memcpy((char *)sorting->texts.data + start, text.start, text_length(text));
+    ((size_t *)sorting->starts.data)[++sorting->id_count] = end;
+    return id;
 }
 
-static bool sort_by_text(EventOrder *order, EventReaders *readers, GError **error)
+static bool number_texts(void *context, uint32_t part, Text texts, GError **error)
 {
-    uint32_t count = event_set_count(order->set), parts = (count + PART - 1) / PART;
-    g_autofree Decoded *items = g_new(Decoded, count);
-    g_autofree Bulk *texts = g_new0(Bulk, parts);
-    bool ok = parallel_for(readers->trace->jobs, parts, decode_part,
-                           &(Decoding){order, readers, items, texts}, error);
-    if (ok)
-        qsort_r(items, count, sizeof *items, compare_texts, &order->is_descending);
-    for (uint32_t position = 0; ok && position < count; position++)
-        ((uint32_t *)order->events.data)[position] = items[position].event;
-    for (uint32_t part = 0; part < parts; part++)
-        bulk_free(&texts[part]);
-    return ok;
+    Sorting *sorting = context;
+    for (uint32_t *id = (uint32_t *)sorting->text_ids.data + (size_t)part * PART; !text_is_empty(texts); id++)
+        if ((*id = id_of_text(sorting, text_take_until(&texts, '\0'), error)) == NONE)
+            return false;
+    return true;
 }
 
 bool event_order_sort(EventOrder *order, EventReaders *readers, GError **error)
 {
+    const Trace *trace = readers->trace;
     uint32_t count = event_set_count(order->set);
-    bool decodes = order->key >= EVENTS_BY_FLAGS;
     if (order->key == EVENTS_BY_TIME || !count)
         return true;
-    if (decodes && count > MAX_DECODED_FOR_SORTING)
-        return fail_usage(error,
-                          "at most a million events can be sorted by their flags or info; filter them first");
-    if (!bulk_reserve(&order->events, count * sizeof(uint32_t), error))
-        return false;
-    if (decodes)
-        return sort_by_text(order, readers, error);
-    sort_by_counting(order, readers->trace);
-    return true;
+    Sorting sorting = {order, readers, trace,
+                       order->key >= EVENTS_BY_FLAGS  ? 0
+                       : order->key == EVENTS_BY_CPU  ? COUNT(trace->cpus)
+                       : order->key == EVENTS_BY_NAME ? COUNT(trace->event_types)
+                                                      : COUNT(trace->threads)};
+    bool ok =
+        bulk_reserve(&order->events, count * sizeof(uint32_t), error) &&
+        (order->key < EVENTS_BY_FLAGS ||
+         (bulk_reserve(&sorting.text_ids, count * sizeof(uint32_t), error) &&
+          make_in_parts(trace->jobs, part_count(count, PART), decode_texts, number_texts, &sorting, error)));
+    map_free(&sorting.by_hash);
+    if (ok)
+        sort_by_counting(&sorting);
+    bulk_free(&sorting.texts);
+    bulk_free(&sorting.starts);
+    bulk_free(&sorting.text_ids);
+    return ok;
 }
 
 /* From a position in the set to one in an order of time, and back. */

@@ -10,13 +10,13 @@ typedef enum {
     EVENTS_BY_THREAD, /* its name */
     EVENTS_BY_TID,
     EVENTS_BY_NAME,
-    /* For these every event is decoded, and its text is held. */
+    /* For these every event is decoded, and each different text is held. */
     EVENTS_BY_FLAGS,
     EVENTS_BY_INFO,
     EVENT_KEYS
 } EventKey;
 
-#define MAX_DECODED_FOR_SORTING 1000000
+#define MAX_SORTED_TEXTS 10000000
 
 /* In order of time it needs no memory, and is made by naming its set. */
 typedef struct {

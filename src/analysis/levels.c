@@ -127,9 +127,9 @@ static bool fill_power(const Trace *trace, const Selection *selection, Result *r
                    real_cell(!totals.known ? NAN
                              : is_known    ? totals.sum / 1e9
                                            : totals.sum),
-                   text_cell(is_known ? "J" : "not known"), real_cell(counter_mean(trace, track, totals)),
+                   text_cell(is_known ? "J" : UNKNOWN_UNIT), real_cell(counter_mean(trace, track, totals)),
                    real_cell(extremes_in(trace, selection, track).maximum),
-                   text_cell(is_known ? "W" : "not known"), coverage_cell(trace, selection, totals));
+                   text_cell(is_known ? "W" : UNKNOWN_UNIT), coverage_cell(trace, selection, totals));
     }
     result_sort(result, "energy");
     result->note = result->row_count

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #define MOST_CPUS_OPEN 8
+/* The page holds about 35 bytes of each, and stays below 100 MB. */
+#define MOST_ROWS 1500000
 
 static Cell *add_row(Result *rows, Cell key, Cell name, int level)
 {
@@ -45,6 +47,11 @@ Result *outline_of_trace(const Trace *trace, const Selection *selection)
     whole.from = BEFORE_TRACE;
     whole.to = AFTER_TRACE;
     Result *rows = timeline_rows(trace, &whole, TOPIC_ALL);
+    if (rows->row_count > MOST_ROWS) {
+        rows->row_count = MOST_ROWS;
+        rows->note = "the timeline has only the first 1,500,000 of its rows; the reports count all, and "
+                     "--pid or --thread shows others";
+    }
     size_t count = rows->row_count;
     g_autoptr(GArray) profiles = selected_profiles(trace, &SELECT_ALL);
     if (!profiles->len || trace->end == trace->start)

@@ -25,6 +25,9 @@ extern const Report summary_report, cpus_report, threads_report, processes_repor
     interrupts_report, slices_report, load_report, binaries_report, functions_report, calls_report,
     lines_report, counters_report, levels_report, gpu_report, power_report, why_report;
 
+/* In a column of units. */
+#define UNKNOWN_UNIT "not known"
+
 /* Up to a NULL. */
 extern const Report *const reports[];
 

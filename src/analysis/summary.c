@@ -119,6 +119,8 @@ static void add_topic(Result *summary, const Topic *topic, const Result *from)
                                topic->percent, topic->value, topic->unit};
         for (unsigned column = NAME; column <= UNIT; column++)
             line[column] = copy_named(summary, from, row, names[column - NAME]);
+        if (line[UNIT].type == CELL_TEXT && strcmp(line[UNIT].text, UNKNOWN_UNIT) == 0)
+            line[UNIT] = text_cell("(unit " UNKNOWN_UNIT ")");
         Cell device = cell_named(from, row, "device");
         if (device.type == CELL_TEXT)
             line[NAME] = result_printf(summary, "%s of %s", line[NAME].text, device.text);

@@ -21,6 +21,7 @@ void api_free(Api *api)
 {
     g_clear_pointer(&api->changes, result_free);
     result_free(api->outline);
+    kept_report_free(api->report);
     named_tree_clear(&api->changed_stacks);
     for (unsigned i = 0; i < api->custom_count; i++) {
         result_free(api->custom[i].outline);
@@ -95,7 +96,10 @@ static bool call_trace(Api *api, Call *call, GError **error)
         g_string_append_printf(out, "%s%u", cpu ? "," : "", cpu_colour(cpu));
     g_string_append_c(out, ']');
     append_member(api, out, "facts", overview_facts(trace, &SELECT_ALL));
-    append_member(api, out, "warnings", overview_problems(trace, SEVERITY_WARNING));
+    Result *warnings = overview_problems(trace, SEVERITY_WARNING);
+    if (api_outline(api)->note)
+        result_add(warnings, EMPTY_CELL, EMPTY_CELL, text_cell(api_outline(api)->note));
+    append_member(api, out, "warnings", warnings);
     append_member(api, out, "eventTypes", overview_event_types(trace, &SELECT_ALL));
     append_member(api, out, "profiles", overview_profiles(trace, &SELECT_ALL));
     g_string_append_c(out, '}');

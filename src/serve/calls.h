@@ -51,6 +51,15 @@ typedef struct {
     Result *outline;
 } AddedTrack;
 
+/* Scrolling, sorting and filtering a report ask for it again. */
+typedef struct {
+    char *key;
+    Result *result;
+    Arrangement arrangement;
+} KeptReport;
+
+void kept_report_free(KeptReport *kept);
+
 typedef struct Explanation Explanation;
 
 void explanation_free(Explanation *explanation);
@@ -63,6 +72,8 @@ struct Api {
 
     Result *changes; /* from an earlier trace; or NULL */
     NamedTree changed_stacks;
+
+    KeptReport *_Atomic report; /* the last, unless a call has taken it */
 
     GMutex why_lock;
     Explanation *explanation; /* the last; or NULL */
@@ -103,6 +114,7 @@ void *reply_bytes(Call *call, size_t size);
 /* Floats or integers of 32 bits: their number, and then they. */
 void append_words(Call *call, const void *words, uint32_t count);
 
+const Result *api_outline(Api *api);
 bool call_outline(Api *api, Call *call, GError **error);
 bool call_captions(Api *api, Call *call, GError **error);
 bool call_find_rows(Api *api, Call *call, GError **error);

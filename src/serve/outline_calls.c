@@ -17,14 +17,20 @@ typedef struct {
     uint32_t count; /* of rows */
 } Outline;
 
+const Result *api_outline(Api *api)
+{
+    if (g_once_init_enter(&api->outline))
+        g_once_init_leave(&api->outline, outline_of_trace(api->trace, api->selection));
+    return api->outline;
+}
+
 static bool call_pieces(Api *api, const Call *call, Outline *outline, GError **error)
 {
     g_autoptr(GArray) added = call_ids(call, "added", api->custom_count, error);
     if (!added)
         return false;
-    if (g_once_init_enter(&api->outline))
-        g_once_init_leave(&api->outline, outline_of_trace(api->trace, api->selection));
-    *outline = (Outline){{{api->outline, NONE}}, (uint32_t)api->outline->row_count};
+    const Result *own = api_outline(api);
+    *outline = (Outline){{{own, NONE}}, (uint32_t)own->row_count};
     for (guint i = 0; i < added->len; i++) {
         uint32_t track = g_array_index(added, uint32_t, i);
         if (i == MAX_CUSTOM_TRACKS || track == NONE)

@@ -49,3 +49,4 @@ GArray *call_ids(const Call *call, const char *name, uint32_t limit, GError **er
  *   rows                           of the timeline, to which it is limited
  */
 bool call_selection(const Api *api, const Call *call, Selection *selection, GError **error);
+#define SELECTION_PARAMETERS "from to event by threads binaries functions rows"

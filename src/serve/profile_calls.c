@@ -8,17 +8,43 @@
 #define MAX_GRAPHS 128
 #define NARROWEST_FLAME 4e-4
 
-bool call_report(Api *api, Call *call, GError **error)
+void kept_report_free(KeptReport *kept)
+{
+    if (!kept)
+        return;
+    g_free(kept->key);
+    result_free(kept->result);
+    arrangement_clear(&kept->arrangement);
+    g_free(kept);
+}
+
+static Result *run_report(const Api *api, const Call *call, GError **error)
 {
     g_auto(Selection) selection = SELECT_ALL;
     const Report *report = report_find(call_text(call, "kind"), error);
-    g_autoptr(Result) result = report && call_selection(api, call, &selection, error)
-                                   ? report_run(report, api->trace, &selection, error)
-                                   : NULL;
+    Result *result = report && call_selection(api, call, &selection, error)
+                         ? report_run(report, api->trace, &selection, error)
+                         : NULL;
     /* Why counts cannot be shared is an answer, not a failure of the server. */
     if (!result && report == &counters_report)
         (*error)->code = ERROR_USAGE;
-    return answer_table(api, call, result, error);
+    return result;
+}
+
+bool call_report(Api *api, Call *call, GError **error)
+{
+    g_autofree char *key = call_key(call, "kind " SELECTION_PARAMETERS);
+    KeptReport *kept = atomic_exchange(&api->report, NULL);
+    if (!kept || strcmp(kept->key, key) != 0) {
+        kept_report_free(kept);
+        Result *result = run_report(api, call, error);
+        if (!result)
+            return false;
+        kept = g_memdup2(&(KeptReport){g_steal_pointer(&key), result}, sizeof *kept);
+    }
+    bool ok = answer_kept_table(api, call, kept->result, &kept->arrangement, error);
+    kept_report_free(atomic_exchange(&api->report, kept));
+    return ok;
 }
 
 /* The histogram of the report "kind", or of an added "track"; with "like", of the slices that are called as

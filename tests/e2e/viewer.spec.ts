@@ -216,7 +216,7 @@ test("a heading sorts the list, which keeps its event and its order across a rel
 });
 
 test(
-  "the list scrolls through two million rows, which are too many to sort by their text",
+  "the list scrolls through two million rows and sorts them by their text, or says why not",
   { tag: "@refused" },
   async ({ page, open }) => {
     const path = test.info().outputPath("trace");
@@ -230,9 +230,10 @@ test(
     await page.mouse.wheel(0, -63);
     await expect(eventRows(page).first().locator("span").first()).toHaveText(String(first - 3));
     await page.getByRole("button", { name: "info" }).click();
-    await expect(page.getByRole("alert")).toContainText(
-      "at most a million events can be sorted by their flags or info",
-    );
+    await expect(eventRows(page).nth(3).locator("span").last()).toHaveText("100", { timeout: 30_000 });
+    await page.route(/sort=flags/, (route) => route.fulfill({ status: 400, body: "too many texts" }));
+    await page.getByRole("button", { name: "flags" }).click();
+    await expect(page.getByRole("alert")).toContainText("too many texts");
     await expect(page.locator("[aria-sort]")).toHaveCount(0);
   },
 );

@@ -1,6 +1,6 @@
 // The whole trace's load, with the part in view marked.
 import type { JSX } from "preact";
-import { useEffect, useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 import { getBytes, oneAtATime } from "./api";
 import { fillBox, followDrag, useCanvas } from "./canvas";
 import type { Session } from "./session";
@@ -12,7 +12,7 @@ export function Overview({ session }: { session: Session }): JSX.Element {
   const xOf = (time: number): number => (time / session.whole.to) * session.size.get().width;
   const timeAt = (x: number): number => (x / session.size.get().width) * session.whole.to;
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const load = oneAtATime(async () => {
       const pixels = Math.min(Math.round(session.size.get().width), session.whole.to);
       if (pixels && pixels !== shares.get().length) {

@@ -35,6 +35,7 @@ export function followHistory(session: Session): void {
   function write(): void {
     timer = isBehind ? setTimeout(write, LEAST_INTERVAL_MS) : 0;
     if (!isBehind) return;
+    if (isStep && !history.state) history.replaceState("visited", "");
     history[isStep ? "pushState" : "replaceState"]("visited", "", addressOf(store.snapshot()));
     isStep = isBehind = false;
   }
@@ -44,7 +45,8 @@ export function followHistory(session: Session): void {
     session.restore(stateInAddress(), names);
     isRestoring = isStep = false;
     lastMove = -Infinity;
-    isBehind = true;
+    // A change of the address keeps the browser busy, just when the first picture is due.
+    isBehind = addressOf(store.snapshot()) !== (location.hash || "#");
     timer ||= setTimeout(write);
   }
 

@@ -47,8 +47,12 @@ function show(contents?: JSX.Element): void {
 let session: Session | null = null;
 acceptDrops(() => session);
 show();
+// A failure fails the calls below too.
+void awaitImport("status", "the trace")
+  .catch(() => null)
+  .finally(() => progress.set(null));
 try {
-  const [trace, outline] = await Promise.all([loadTrace(), Outline.load(), awaitImport("status", "the trace")]);
+  const [trace, outline] = await Promise.all([loadTrace(), Outline.load()]);
   session = new Session(trace, outline);
   document.title = `${session.trace.title} · weft`;
   followHistory(session);
