@@ -15,6 +15,10 @@ typedef struct {
     Weight weight;
 } Climber;
 
+typedef struct {
+    uint32_t parent, function;
+} Link;
+
 /* Level by level, so that stacks drop out as soon as they are too narrow to be shown. */
 static bool invert(const CallTree *tree, const FlameRequest *request, CallTree *inverted, GError **error)
 {
@@ -23,9 +27,13 @@ static bool invert(const CallTree *tree, const FlameRequest *request, CallTree *
     if (call_tree_child(inverted, NONE, NONE, error) == NONE)
         return false;
     inverted->nodes[0].total = tree->nodes[0].total;
-    for (uint32_t node = 1; node < tree->count; node++)
+    /* Unlike the nodes, these fit the cache. */
+    g_autofree Link *links = g_new(Link, tree->count);
+    for (uint32_t node = 1; node < tree->count; node++) {
+        links[node] = (Link){tree->nodes[node].parent, tree->nodes[node].function};
         if (tree->nodes[node].self.samples)
             climbers[count++] = (Climber){node, 0, tree->nodes[node].self};
+    }
     double smallest = 0;
     for (uint32_t level = 0; count; level++) {
         if (level == request->path_length)
@@ -33,7 +41,7 @@ static bool invert(const CallTree *tree, const FlameRequest *request, CallTree *
         uint32_t kept = 0;
         for (uint32_t i = 0; i < count; i++) {
             Climber own = climbers[i];
-            const CallNode *node = &tree->nodes[own.from];
+            const Link *node = &links[own.from];
             if ((level < request->path_length && node->function != request->path[level]) ||
                 (double)inverted->nodes[own.to].total.period < smallest)
                 continue;

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/shortest_real.h"
+
 #include <math.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -188,12 +190,10 @@ bool text_to_scaled(Text text, int decimals, int64_t *value)
 
 Text format_real(char digits[REAL_DIGITS], double value)
 {
-    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
     if (fabs(value) < 1e15 && value == trunc(value))
         return format_fixed(digits + REAL_DIGITS, (int64_t)value, 0);
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_ascii_strtod(g_ascii_formatd(digits, REAL_DIGITS, formats[i], value), NULL) == value)
-            break;
+    *write_shortest_real(digits, digits + REAL_DIGITS - 1, value, fabs(value) < 1e-4 || fabs(value) >= 1e15) =
+        '\0';
     return text_of(digits);
 }
 
