@@ -16,6 +16,7 @@ typedef struct {
     bool is_known;
 } CachedRule;
 
+#define LANDMARK_FRAMES 4
 #define MAX_RECENT_BITS 18
 #define RECENT_FRAMES 8192
 
@@ -28,9 +29,10 @@ typedef struct {
 struct StackMaker {
     Builder *builder;
     Spaces *spaces;
-    /* A stack, by the hash of a call chain and of what it is read against. The hash has 64 bits, so among ten
-     * million different chains two are confused once in 300,000 recordings. */
-    Map chains;
+    /* The stacks at every LANDMARK_FRAMES of depth, by the hash of their frames. The hash has 64 bits, so
+     * among ten million two are confused once in 300,000 recordings. */
+    Map landmarks;
+    uint64_t keys[MAX_DEPTH / LANDMARK_FRAMES];
     Bulk recent; /* of stacks, by the low bits of the hash */
     uint64_t recent_mask;
     Recent recent_frames[RECENT_FRAMES];
@@ -58,7 +60,7 @@ void stack_maker_free(StackMaker *maker)
         g_free(((CachedRule *)maker->rules.data)[i].rule);
     bulk_free(&maker->rules);
     bulk_free(&maker->recent);
-    map_free(&maker->chains);
+    map_free(&maker->landmarks);
     g_free(maker);
 }
 
@@ -109,11 +111,29 @@ static inline uint32_t frame_at(StackMaker *maker, const Space *space, unsigned 
     return recent->id;
 }
 
-/* The first `count` of maker->frames, which are innermost first, called from `stack`. */
+/* The first `count` of maker->frames, which are innermost first, called from `stack`. Each step down the tree
+ * of stacks waits for memory, so it starts from the deepest known landmark, and all of those are fetched at
+ * once. */
 static uint32_t push_frames(StackMaker *maker, uint32_t stack, size_t count)
 {
-    while (count)
-        stack = builder_stack(maker->builder, stack, maker->frames[--count]);
+    const uint32_t *frame = maker->frames + count;
+    uint64_t key = spread_bits(stack + (uint64_t)1 + ((uint64_t)1 << 32));
+    size_t landmarks = count / LANDMARK_FRAMES, known = landmarks;
+    for (size_t i = 0; i < landmarks; i++) {
+        for (int step = 0; step < LANDMARK_FRAMES; step++)
+            key = spread_bits(key + *--frame);
+        map_prefetch(&maker->landmarks, maker->keys[i] = key);
+    }
+    uint32_t found = NONE;
+    while (known && (found = map_get(&maker->landmarks, maker->keys[known - 1])) == NONE)
+        known--;
+    stack = known ? found : stack;
+    for (size_t depth = known * LANDMARK_FRAMES; depth < count;) {
+        stack = builder_stack(maker->builder, stack, maker->frames[count - ++depth]);
+        if (depth % LANDMARK_FRAMES == 0)
+            builder_remember(maker->builder, &maker->landmarks, maker->keys[depth / LANDMARK_FRAMES - 1],
+                             stack);
+    }
     return stack;
 }
 
@@ -200,19 +220,6 @@ static uint32_t read_chain(StackMaker *maker, const Space *space, Cursor chain, 
     return push_frames(maker, base, count);
 }
 
-static uint32_t callers_in_chain(StackMaker *maker, const Space *space, Cursor chain, unsigned mode,
-                                 uint32_t base)
-{
-    if (text_is_empty(chain.rest))
-        return base;
-    uint64_t key = (text_hash(chain.rest) ^ spread_bits(key_of(mode, base))) + mappings_key(maker, space);
-    uint32_t stack = map_get(&maker->chains, key);
-    if (stack == NONE)
-        builder_remember(maker->builder, &maker->chains, key,
-                         stack = read_chain(maker, space, chain, mode, base));
-    return stack;
-}
-
 uint32_t stack_of_sample(StackMaker *maker, const Sample *sample, unsigned mode)
 {
     const Space *space = space_of(maker->spaces, sample->head.at.pid);
@@ -229,8 +236,7 @@ uint32_t stack_of_sample(StackMaker *maker, const Sample *sample, unsigned mode)
     unsigned chain_mode = first >= (uint64_t)PERF_CONTEXT_MAX ? mode_of_context(first) : mode;
     if (first >= (uint64_t)PERF_CONTEXT_MAX)
         first = cursor_u64(&callers);
-    uint32_t caller =
-        callers_in_chain(maker, space, chain_mode == mode ? callers : sample->chain, mode, base);
+    uint32_t caller = read_chain(maker, space, chain_mode == mode ? callers : sample->chain, mode, base);
     return builder_stack(maker->builder, caller,
                          frame_at(maker, space, mode, sample->head.address ? sample->head.address : first));
 }
