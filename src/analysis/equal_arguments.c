@@ -2,7 +2,6 @@
 
 #include "base/map.h"
 #include "base/parts.h"
-#include "model/event_reader.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -19,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const Trace *trace;
-    EventReaders readers;
+    EventReaders *readers;
     uint64_t *firsts;
     Map by_hash;
     Bulk remembered; /* of Digest */
@@ -40,7 +39,7 @@ static void spell_out(FieldList fields, GString *bytes)
 static bool digest_part(void *context, uint32_t part, unsigned worker, GString *out, GError **error)
 {
     Search *search = context;
-    EventReader *reader = event_readers_get(&search->readers, worker);
+    EventReader *reader = event_readers_get(search->readers, worker);
     g_autoptr(GString) bytes = g_string_new(NULL);
     Items sets = items_of_part(argument_set_count(search->trace), SETS_PER_PART, part);
     for (size_t set = sets.first; set < sets.end; set++) {
@@ -72,15 +71,16 @@ static bool match_part(void *context, uint32_t part, Text bytes, GError **error)
     return true;
 }
 
-bool find_equal_arguments(const Trace *trace, Bulk *firsts, GError **error)
+bool find_equal_arguments(EventReaders *readers, Bulk *firsts, GError **error)
 {
+    const Trace *trace = readers->trace;
     uint64_t count = argument_set_count(trace);
     if (!bulk_reserve(firsts, count * sizeof(uint64_t), error))
         return false;
-    Search search = {trace, event_readers_new(trace), firsts->data};
+    Search search = {trace, readers, firsts->data};
     bool ok =
         make_in_parts(trace->jobs, part_count(count, SETS_PER_PART), digest_part, match_part, &search, error);
-    event_readers_free(&search.readers);
+
     map_free(&search.by_hash);
     bulk_free(&search.remembered);
     return ok;

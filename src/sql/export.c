@@ -135,24 +135,37 @@ static bool copy_arguments(Export *export, GError **error)
         "arg_set s CROSS JOIN arg_value v ON v.id >= s.same_as * %u AND v.id < (s.same_as + 1) * %u",
         MAX_ARGUMENTS, MAX_ARGUMENTS);
     write_view(export, "args", columns, from);
-    return find_equal_arguments(export->trace, &export->first_equals, error) &&
-           write_table(export, "arg_set", "id INTEGER PRIMARY KEY, same_as INTEGER NOT NULL", count,
+    return write_table(export, "arg_set", "id INTEGER PRIMARY KEY, same_as INTEGER NOT NULL", count,
                        make_sets, error) &&
            write_table(export, "arg_value", "id INTEGER PRIMARY KEY, " ARGUMENT_SCHEMA, count, make_values,
                        error);
+}
+
+static bool copy_tables(Export *export, GError **error)
+{
+    const GPtrArray *specs = all_table_specs();
+    for (guint i = 0; i < specs->len; i++)
+        if (!copy_table(export, specs->pdata[i], error))
+            return false;
+    return true;
+}
+
+/* Reports and the writing itself leave cores free. */
+static bool start_export(void *context, size_t task, unsigned worker, GError **error)
+{
+    Export *export = context;
+    return task ? find_equal_arguments(&export->readers, &export->first_equals, error)
+                : copy_tables(export, error);
 }
 
 bool sql_export(const Trace *trace, int fd, GError **error)
 {
     g_autoptr(DatabaseFile) file = database_file_new(fd);
     Export export = {trace, file, .readers = event_readers_new(trace)};
-    const GPtrArray *specs = all_table_specs();
-    bool ok = true;
     for (unsigned worker = 0; worker < trace->jobs; worker++)
         export.databases[worker].trace = trace;
-    for (guint i = 0; ok && i < specs->len; i++)
-        ok = copy_table(&export, specs->pdata[i], error);
-    ok = ok && copy_arguments(&export, error) && database_file_finish(file, error);
+    bool ok = parallel_for(trace->jobs, 2, start_export, &export, error) && copy_arguments(&export, error) &&
+              database_file_finish(file, error);
     for (unsigned worker = 0; worker < trace->jobs; worker++)
         database_forget_names(&export.databases[worker]);
     event_readers_free(&export.readers);

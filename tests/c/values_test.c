@@ -4,6 +4,8 @@
 #include "analysis/selection.h"
 #include "analysis/spread.h"
 #include "read/tally.h"
+#include "symbols/kernel_index.h"
+#include "symbols/lists.h"
 #include "write/escape.h"
 #include "write/units.h"
 
@@ -143,9 +145,56 @@ static void numbers_agree_with_the_c_library(void **state)
     }
 }
 
+static void the_kernel_index_finds_what_the_whole_table_does(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autoptr(GString) text = g_string_new("0000000000000000 A fixed_percpu_data\n");
+    const uint64_t kernel = 0xffffffff81000000, modules = 0xffffffff80f00000;
+    uint64_t address = kernel;
+    for (int i = 0; i < 9000; i++, address += 16 * (uint64_t)g_rand_int_range(random, 0, 3))
+        g_string_append_printf(text, "%016" G_GINT64_MODIFIER "x %s%d\n", address, i % 7 ? "T own" : "t $x",
+                               i);
+    for (int i = 0; i < 2000; i++)
+        g_string_append_printf(
+            text, "%016" G_GINT64_MODIFIER "x t loaded%d\t[module]\n",
+            modules + (uint64_t)(i % 2) * 0x200000 + (uint64_t)g_rand_int_range(random, 0, 60000), i);
+    SymbolTable *whole = kallsyms_parse(text_of_string(text), NULL);
+    KernelIndex *index = kernel_index_new(text_of_string(text), &(Bulk){0});
+    for (address = modules - 64; address < modules + 0x220000; address += 8) {
+        const Symbol *found = kernel_index_find(index, address),
+                     *expected = symbol_table_find(whole, address);
+        assert_string_equal(found ? found->name : "", expected ? expected->name : "");
+    }
+    assert_non_null(kernel_index_find(index, kernel + 100));
+    kernel_index_free(index);
+    symbol_table_free(whole);
+}
+
+static void reals_are_written_as_briefly_as_reads_back(void **state)
+{
+    static const struct {
+        double value;
+        const char *text;
+    } cases[] = {{0.1, "0.1"},
+                 {0.1 + 0.2, "0.30000000000000004"},
+                 {100000, "100000"},
+                 {-0.0001, "-0.0001"},
+                 {1e-5, "1e-05"},
+                 {1e15, "1e+15"},
+                 {-1.7976931348623157e308, "-1.7976931348623157e+308"},
+                 {-0.00012345678901234567, "-0.00012345678901234567"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        char digits[REAL_DIGITS];
+        g_autofree char *text = text_copy(format_real(digits, cases[i].value));
+        assert_string_equal(text, cases[i].text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_kernel_index_finds_what_the_whole_table_does),
+        cmocka_unit_test(reals_are_written_as_briefly_as_reads_back),
         cmocka_unit_test(text_stays_text_everywhere),
         cmocka_unit_test(a_span_join_takes_an_interval_without_an_end),
         cmocka_unit_test(a_tally_keeps_a_bounded_number_of_kinds),

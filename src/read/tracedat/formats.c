@@ -13,7 +13,7 @@ struct Formats {
     unsigned long_size;
     Bulk builtin_text, text;
     GArray *by_id; /* of EventFormat */
-    SymbolTable *symbols;
+    KernelIndex *symbols;
 };
 
 /* libtraceevent's parser keeps its place in global variables. */
@@ -31,7 +31,7 @@ Formats *formats_new(const Trace *trace, uint32_t origin)
 
 void formats_free(Formats *formats)
 {
-    symbol_table_free(formats->symbols);
+    g_clear_pointer(&formats->symbols, kernel_index_free);
     g_array_unref(formats->by_id);
     bulk_free(&formats->builtin_text);
     bulk_free(&formats->text);
@@ -136,9 +136,9 @@ const Symbol *formats_symbol(Formats *formats, uint64_t address)
         if (!formats->symbols)
             g_atomic_pointer_set(
                 &formats->symbols,
-                kallsyms_parse(load_sized_text(formats, ATTACHED_KALLSYMS, &buffer), &buffer));
+                kernel_index_new(load_sized_text(formats, ATTACHED_KALLSYMS, &buffer), &buffer));
     }
-    return symbol_table_find(formats->symbols, address);
+    return kernel_index_find(formats->symbols, address);
 }
 
 static char *resolve_function(void *context, unsigned long long *address, char **module)

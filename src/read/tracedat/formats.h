@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/trace.h"
-#include "symbols/lists.h"
+#include "symbols/kernel_index.h"
 
 #include <traceevent/event-parse.h>
 
