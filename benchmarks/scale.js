@@ -7,6 +7,8 @@ import { figure, heading, percentile, run, weft } from "./measure.js";
 import { firstRows, withViewer } from "./viewer.js";
 
 const BOUNDED = { atMost: 1024 };
+const WIDEST_VIEW = 5e6;
+const VIEWS = 100;
 
 /** Follows the memory that the kernel cannot drop. Calling the result ends that, and gives the peak in MiB. */
 function watchMemory(pid) {
@@ -21,7 +23,9 @@ function watchMemory(pid) {
   return () => (clearInterval(timer), peak);
 }
 
+/** After a pause, since a virtual machine has recycled pages at hand for a small trace, but never enough for a large one. */
 async function measureCommand(...command) {
+  run(["sleep", "4"]);
   const start = performance.now();
   const child = spawn(command[0], command.slice(1), { stdio: ["ignore", "ignore", "inherit"] });
   const stop = watchMemory(child.pid);
@@ -31,7 +35,7 @@ async function measureCommand(...command) {
   return measured;
 }
 
-async function measureViewer(get, pid) {
+async function measureViewer(get, pid, events) {
   const stop = watchMemory(pid);
   const trace = (await get("trace")).json();
   const rows = (await firstRows(get, 40)).join();
@@ -39,24 +43,31 @@ async function measureViewer(get, pid) {
   await get("report", { ...whole, kind: "summary" });
   figure("view: the overview", (await get("load", { ...whole, pixels: 2000 })).ms, "ms");
   figure("view: the first page of events", (await get("events", { first: 0, count: 100 })).ms, "ms");
-  const times = [];
-  for (let i = 0; i < 600; i++) {
-    const span = Math.ceil(trace.duration / 10 ** (i % 6));
-    const from = Math.floor(((i * 0.618) % 1) * (trace.duration - span));
-    times.push((await get("pixels", { from, to: from + span, pixels: 2000, rows })).ms);
-  }
-  figure("view: 40 tracks at all zooms, median", percentile(times, 0.5), "ms");
-  figure("view: 40 tracks at all zooms, p95", percentile(times, 0.95), "ms");
+  const timeViews = async (span) => {
+    const times = [];
+    for (let i = 0; i < VIEWS; i++) {
+      const from = Math.floor(((i * 0.618) % 1) * (trace.duration - span));
+      times.push((await get("pixels", { from, to: from + span, pixels: 2000, rows })).ms);
+    }
+    return percentile(times, 0.5);
+  };
+  figure("view: 40 tracks of the whole trace, median", await timeViews(trace.duration), "ms");
+  for (let shown = WIDEST_VIEW; shown >= 500; shown /= 100)
+    figure(
+      `view: 40 tracks over ${shown} events, median`,
+      await timeViews(Math.ceil(trace.duration * Math.min(shown / events, 1))),
+      "ms",
+    );
   figure("view: peak memory", stop(), "MiB", BOUNDED);
 }
 
 export async function scale(paths) {
   for (const path of paths) {
     heading(`${basename(path)}: scale`);
-    run(["cat", path], "ignore");
-    await measureCommand(weft, "info", path);
+    const facts = JSON.parse(run([weft, "info", "--format=json", path]).stdout);
     const opening = await measureCommand(weft, "info", path);
     figure("info", opening.ms, "ms");
+    figure("info: for each event", (opening.ms * 1e6) / (facts.events + facts.slices), "ns");
     figure("info: peak memory", opening.mib, "MiB", BOUNDED);
     const report = await measureCommand(weft, "report", "summary", path);
     figure("report summary", report.ms, "ms");
@@ -66,6 +77,6 @@ export async function scale(paths) {
       (await measureCommand("prlimit", `--data=${2 ** 30}`, weft, "report", "summary", path)).ms,
       "ms",
     );
-    await withViewer(path, measureViewer);
+    await withViewer(path, (get, pid) => measureViewer(get, pid, facts.events + facts.slices));
   }
 }

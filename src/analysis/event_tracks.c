@@ -2,12 +2,11 @@
 
 #include "analysis/filter.h"
 #include "base/map.h"
-#include "base/parallel.h"
+#include "base/parts.h"
+#include "base/prefetch.h"
 #include "model/events.h"
 
-#include <stdatomic.h>
-
-#define CHUNK_EVENTS 65536
+#define CHUNK_EVENTS 8192
 #define MOST_HITS 10000000
 
 /* A hit is an event that passes the filter of one side, and has its field. */
@@ -23,16 +22,18 @@ typedef struct {
     const char *by; /* NULL to have the side in place of the group */
     Filter *filters[2];
     EventReaders readers;
-    GPtrArray *hits; /* a Result for each chunk */
-    atomic_size_t count;
+    uint32_t chunk_count;
+
+    Prefetch *chunks; /* of a Result pointer */
+    size_t count;
 } Scan;
 
 static void scan_clear(Scan *scan)
 {
+    g_clear_pointer(&scan->chunks, prefetch_free);
     for (unsigned side = 0; side < scan->side_count; side++)
         g_clear_pointer(&scan->filters[side], filter_free);
     event_readers_free(&scan->readers);
-    g_ptr_array_unref(scan->hits);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
@@ -47,22 +48,25 @@ static Cell field_cell(Result *result, const Field *field)
                : integer_cell(field->number);
 }
 
-static bool scan_chunk(void *context, size_t chunk, unsigned worker, GError **error)
+static bool scan_chunk(void *context, uint32_t sequence, uint32_t chunk, void *slot, unsigned worker,
+                       GError **error)
 {
     Scan *scan = context;
     const Events *events = &scan->trace->events;
     EventReader *reader = event_readers_get(&scan->readers, worker);
-    Result *hits = scan->hits->pdata[chunk];
+    Result **held = slot, *hits = *held = *held ? *held : result_new(value_columns);
     EventClock clock = {0};
-    for (size_t event = chunk * CHUNK_EVENTS; event < MIN((chunk + 1) * CHUNK_EVENTS, COUNT(*events));
-         event++) {
+    result_clear(hits);
+    Items rows = items_of_part(COUNT(*events), CHUNK_EVENTS, chunk);
+    for (size_t event = rows.first; event < rows.end; event++) {
+        const Fields *fields = NULL;
         for (unsigned side = 0; side < scan->side_count; side++) {
             Filter *filter = scan->filters[side];
             if (!filter_wants_type(filter, events->type[event]))
                 continue;
-            if (!event_load(reader, event, error))
+            if (!fields && !event_load(reader, event, error))
                 return false;
-            const Fields *fields = event_fields(reader);
+            fields = fields ? fields : event_fields(reader);
             const Field *field = fields_find(fields, text_of(scan->sides[side].field));
             if (field && (!filter_has_condition(filter) || filter_holds(filter, event, fields)))
                 result_add(hits, integer_cell(event_clock_time(&clock, scan->trace, event)),
@@ -73,30 +77,46 @@ static bool scan_chunk(void *context, size_t chunk, unsigned worker, GError **er
                                : field_cell(hits, fields_find(fields, text_of(scan->by))));
         }
     }
-    return atomic_fetch_add(&scan->count, hits->row_count) + hits->row_count <= MOST_HITS ||
-           fail_usage(error, "more than ten million events have that field; add a condition");
+    return true;
 }
 
-static bool scan_events(Scan *scan, GError **error)
+static void free_hits(void *slot)
+{
+    result_free(*(Result **)slot);
+}
+
+static bool start_scan(Scan *scan, GError **error)
 {
     scan->readers = event_readers_new(scan->trace);
-    scan->hits = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
     for (unsigned side = 0; side < scan->side_count; side++)
         if (!(scan->filters[side] = filter_parse(scan->trace, scan->sides[side].events, error)))
             return false;
-    for (size_t event = 0; event < COUNT(scan->trace->events); event += CHUNK_EVENTS)
-        g_ptr_array_add(scan->hits, result_new(value_columns));
-    return parallel_for(scan->trace->jobs, scan->hits->len, scan_chunk, scan, error);
+    scan->chunk_count = part_count(COUNT(scan->trace->events), CHUNK_EVENTS);
+    PrefetchPlan plan = {1, &scan->chunk_count, sizeof(Result *), scan_chunk, free_hits, scan};
+    scan->chunks = prefetch_start(&plan, scan->trace->jobs);
+    return true;
+}
+
+/* Those of the next chunk, of which there must be one. */
+static const Result *next_hits(Scan *scan, GError **error)
+{
+    Result *const *hits = prefetch_next(scan->chunks, 0, error);
+    return hits && ((scan->count += (*hits)->row_count) <= MOST_HITS ||
+                    fail_usage(error, "more than ten million events have that field; add a condition"))
+               ? *hits
+               : NULL;
 }
 
 Result *field_values(const Trace *trace, EventField of, const char *by, GError **error)
 {
     g_auto(Scan) scan = {trace, &of, 1, by};
     g_autoptr(Result) values = result_new(value_columns);
-    if (!scan_events(&scan, error))
+    if (!start_scan(&scan, error))
         return NULL;
-    for (guint chunk = 0; chunk < scan.hits->len; chunk++) {
-        const Result *hits = scan.hits->pdata[chunk];
+    for (uint32_t chunk = 0; chunk < scan.chunk_count; chunk++) {
+        const Result *hits = next_hits(&scan, error);
+        if (!hits)
+            return NULL;
         for (size_t row = 0; row < hits->row_count; row++) {
             Cell *hit = result_row(hits, row);
             double number;
@@ -119,10 +139,12 @@ Result *field_delays(const Trace *trace, EventField start, EventField end, GErro
     g_autoptr(Result) delays = result_new(delay_columns);
     g_autoptr(GArray) starts = g_array_new(false, false, sizeof(int64_t));
     g_auto(Map) by_value = {0};
-    if (!scan_events(&scan, error))
+    if (!start_scan(&scan, error))
         return NULL;
-    for (guint chunk = 0; chunk < scan.hits->len; chunk++) {
-        const Result *hits = scan.hits->pdata[chunk];
+    for (uint32_t chunk = 0; chunk < scan.chunk_count; chunk++) {
+        const Result *hits = next_hits(&scan, error);
+        if (!hits)
+            return NULL;
         for (size_t row = 0; row < hits->row_count; row++) {
             const Cell *hit = result_row(hits, row), *value = &hit[HIT_VALUE];
             uint64_t key = value->type == CELL_TEXT ? text_hash(cell_text(value)) : (uint64_t)value->integer;
