@@ -3,6 +3,7 @@
 #include "model/combine/combine.h"
 #include "model/weft_file.h"
 #include "serve/api.h"
+#include "sql/export.h"
 #include "write/stacks.h"
 #include "write/timeline_svg.h"
 #include "write/traces.h"
@@ -60,6 +61,8 @@ static void write_out(const Trace *trace, unsigned which, int fd, GError **error
         weft_file_write(piece, fd, error);
     else if (which == 3 && write_timeline_svg(trace, &SELECT_ALL, TOPIC_ALL, "", 2, picture, error))
         write_pprof(trace, &SELECT_ALL, fd, error);
+    else if (which == 4)
+        sql_export(trace, fd, error);
 }
 
 void exercise(const Trace *trace, unsigned which)

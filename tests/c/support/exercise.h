@@ -3,7 +3,7 @@
 
 #include "model/trace.h"
 
-#define EXERCISES 8
+#define EXERCISES 9
 
 void exercise(const Trace *trace, unsigned which);
 
