@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(weft VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEFT_RECORDER_ONLY "Leave out view, sql, convert and the library, which need Node, SQLite and an HTTP server" OFF)

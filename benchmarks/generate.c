@@ -1,7 +1,6 @@
 /* Writes a trace of any size and shape to standard output. The same options give the same bytes. */
 #include <glib.h>
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -19,7 +18,7 @@ static const GOptionEntry options[] = {
     {"cpus", 0, 0, G_OPTION_ARG_INT, &cpus, "CPUs", "8"},
     {"depth", 0, 0, G_OPTION_ARG_INT, &depth, "Of slices and stacks", "8"},
     {"names", 0, 0, G_OPTION_ARG_INT, &names, "Of slices and functions", "1000"},
-    {0},
+    {},
 };
 
 static uint32_t random_below(uint32_t bound)
@@ -122,7 +121,7 @@ static void put_cpu(int cpu, int64_t pairs, char (*comms)[16])
     uint32_t own = (uint32_t)((threads - cpu + cpus - 1) / cpus);
     uint64_t time = START;
     for (int running = 0; pairs > 0;) {
-        char page[PAGE] = {0}, *at = (char *)mempcpy(page, &time, sizeof time) + 8;
+        char page[PAGE] = {}, *at = (char *)mempcpy(page, &time, sizeof time) + 8;
         for (int i = 0; i < PAIRS_IN_PAGE && pairs > 0; i++, pairs--) {
             int next = 1 + cpu + cpus * (int)random_below(own);
             next = next == running || (running && !random_below(4)) ? 0 : next;
@@ -146,7 +145,7 @@ static void put_cpu(int cpu, int64_t pairs, char (*comms)[16])
 static void put_trace_dat(void)
 {
     static const char zeros[PAGE];
-    char(*comms)[16] = g_malloc0_n((size_t)threads + 1, 16);
+    char (*comms)[16] = g_malloc0_n((size_t)threads + 1, 16);
     int64_t pairs = (events / 2 + cpus - 1) / cpus;
     uint64_t size = (uint64_t)(pairs + PAIRS_IN_PAGE - 1) / PAIRS_IN_PAGE * PAGE,
              header = put_description() + 16 * (uint64_t)cpus, first = (header + PAGE - 1) / PAGE * PAGE;

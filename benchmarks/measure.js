@@ -3,9 +3,8 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 
-export const built = (name) => fileURLToPath(new URL(`../build/${name}`, import.meta.url));
+export const built = (name) => join(import.meta.dirname, "../build", name);
 export const weft = built("weft");
 
 export function percentile(values, share) {

@@ -21,5 +21,5 @@ endforeach()
 
 set_source_files_properties(src/record/helpers.c PROPERTIES
   OBJECT_DEPENDS "${helper_folder}/launcher;${helper_folder}/opencl_layer.so"
-  COMPILE_DEFINITIONS "EMBED_DIRECTORY=\"${helper_folder}\"" COMPILE_OPTIONS -fno-lto)
+  COMPILE_OPTIONS "--embed-dir=${helper_folder}")
 add_dependencies(weft_record launcher opencl_layer)

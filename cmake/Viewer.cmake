@@ -10,7 +10,7 @@ function(weft_embed_viewer target source)
   add_custom_command(
     OUTPUT "${out}/packages.stamp"
     COMMAND "${CMAKE_COMMAND}" -E copy package.json package-lock.json "${out}"
-    COMMAND "${NPM}" ci --prefix "${out}" --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
+    COMMAND "${NPM}" ci --prefix "${out}" --engine-strict --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
     COMMAND "${CMAKE_COMMAND}" -E touch "${out}/packages.stamp"
     DEPENDS "${PROJECT_SOURCE_DIR}/package-lock.json"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
@@ -22,13 +22,13 @@ function(weft_embed_viewer target source)
     OUTPUT ${bundle}
     COMMAND "${CMAKE_COMMAND}" -E env "NODE_PATH=${out}/node_modules" "${out}/node_modules/.bin/esbuild"
             "${web}/src/main.tsx" "${web}/src/editor.ts" "${web}/src/page.tsx" --external:./editor.js
-            "--banner:js=//# allFunctionsCalledOnLoad" --bundle --format=esm --minify --target=es2022 --log-level=warning "--outdir=${out}"
+            "--banner:js=//# allFunctionsCalledOnLoad" --bundle --format=esm --minify --target=es2024 --log-level=warning "--outdir=${out}"
     COMMAND "${CMAKE_COMMAND}" -E copy "${web}/src/index.html" "${out}"
     DEPENDS ${sources} "${out}/packages.stamp"
     COMMENT "Bundling the viewer"
     VERBATIM)
 
   set_source_files_properties(${source} PROPERTIES
-    OBJECT_DEPENDS "${bundle}" COMPILE_DEFINITIONS "EMBED_DIRECTORY=\"${out}\"" COMPILE_OPTIONS -fno-lto)
+    OBJECT_DEPENDS "${bundle}" COMPILE_OPTIONS "--embed-dir=${out}")
   target_sources(${target} PRIVATE ${bundle})
 endfunction()

@@ -2,10 +2,10 @@
 import { chromium } from "@playwright/test";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { executablePath } from "./chromium.js";
 
-const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+const inProject = (path) => join(import.meta.dirname, "..", path);
 const showTab = (page, name) => page.getByRole("tab", { name, exact: true }).click();
 
 const scenes = {

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(busiest C)
 
 find_package(weft 0.1 REQUIRED)

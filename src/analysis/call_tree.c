@@ -39,7 +39,7 @@ static uint32_t add_frame(const Trace *trace, uint32_t frame, unsigned options, 
                           GError **error)
 {
     node = call_tree_child(tree, node, trace->frames.function[frame], error);
-    Rows sources = options & TREE_WITH_INLINED ? frame_sources(trace, frame) : (Rows){0};
+    Rows sources = options & TREE_WITH_INLINED ? frame_sources(trace, frame) : (Rows){};
     for (uint32_t source = sources.first + 1;
          sources.first < sources.end && source < sources.end && node != NONE; source++)
         node = call_tree_child(tree, node, trace->sources.function[source], error);
@@ -50,7 +50,7 @@ bool call_tree_build(const Trace *trace, const Selection *selection, uint32_t pr
                      CallTree *tree, GError **error)
 {
     const Stacks *stacks = &trace->stacks;
-    g_auto(Bulk) storage = {0};
+    g_auto(Bulk) storage = {};
     if (!bulk_reserve(&storage, (COUNT(*stacks) + (size_t)1) * sizeof(Weight), error) ||
         call_tree_child(tree, NONE, NONE, error) == NONE)
         return false;
@@ -129,7 +129,7 @@ static bool add_lane(const Trace *trace, const Selection *selection, uint32_t la
 bool call_tree_of_slices(const Trace *trace, const Selection *selection, CallTree *tree, GError **error)
 {
     g_autofree bool *processes = selected_processes(trace, selection);
-    g_auto(Bulk) nodes = {0};
+    g_auto(Bulk) nodes = {};
     bool has_workers = false;
     if (!bulk_reserve(&nodes, (COUNT(trace->slices) + (size_t)1) * sizeof(uint32_t), error) ||
         call_tree_child(tree, NONE, NONE, error) == NONE)

@@ -132,7 +132,7 @@ static double work_out(Operation operation, double first, double second)
 
 static void sort_present(FigureSet *set, const unsigned *ranks)
 {
-    uint32_t starts[RANKS + 1] = {0};
+    uint32_t starts[RANKS + 1] = {};
     for (uint32_t i = 0; i < set->count; i++)
         starts[ranks[set->scratch[i] = set->present[i]] + 1]++;
     for (unsigned rank = 1; rank < RANKS; rank++)

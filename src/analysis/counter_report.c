@@ -24,7 +24,7 @@ static const ResultColumn columns[] = {{"start_ns", UNIT_TIME},
                                        {"counted", UNIT_REAL, true},
                                        {"end_ns", UNIT_TIME, true},
                                        {"utid", UNIT_ID, true},
-                                       {0}};
+                                       {}};
 
 /* Whose a track is. A total comes from the first of these that has the counter. */
 typedef enum { OF_MACHINE, OF_CPU, OF_DEVICE, OF_THREAD, OF_PROCESS } Level;
@@ -218,7 +218,7 @@ static Figure add_up(Job *job, const Term *sources, size_t count, int64_t from, 
 {
     bool is_level = sources->track != NONE && !track_has_readings(job->trace->tracks.type[sources->track]),
          is_known = false;
-    Figure sum = {0};
+    Figure sum = {};
     size_t living = 0;
     for (const Term *source = sources; source < sources + count; source++) {
         Figure part = source->track == NONE ? source->share : figure_of_track(job, source->track, from, to);
@@ -365,7 +365,7 @@ static bool fill(const Trace *trace, const Selection *selection, Result *result,
         g_array_set_size(shared, 0);
     }
     g_auto(FigureSet) set = figure_set_new(&names);
-    g_auto(Shares) shares = shared->len ? shares_new(trace) : (Shares){0};
+    g_auto(Shares) shares = shared->len ? shares_new(trace) : (Shares){};
     g_autofree bool *is_listed = g_new(bool, names.names->len + 1);
     for (guint slot = 0; slot < names.names->len; slot++) {
         const char *name = names.names->pdata[slot];

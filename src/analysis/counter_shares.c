@@ -117,7 +117,7 @@ bool shares_check(const Trace *trace, GError **error)
     for (uint32_t track = 0; track < COUNT(trace->tracks); track++) {
         bool is_count =
             trace->tracks.scope[track] == SCOPE_CPU && track_has_readings(trace->tracks.type[track]);
-        Rows runs = is_count ? span_rows(trace, SPANS_RUNS, trace->tracks.owner[track]) : (Rows){0};
+        Rows runs = is_count ? span_rows(trace, SPANS_RUNS, trace->tracks.owner[track]) : (Rows){};
         if (runs.first < runs.end)
             return true;
     }

@@ -84,7 +84,7 @@ Trace *custom_track_new(const Trace *base, const Result *result, const char *nam
         return NULL;
     }
     g_autoptr(Builder) builder = builder_new(base->jobs);
-    g_auto(Map) by_number = {0};
+    g_auto(Map) by_number = {};
     uint32_t of_slices = value < 0 ? builder_track(builder, TRACK_ASYNC_SLICES, SCOPE_GLOBAL, 0,
                                                    builder_string(builder, text_of(name)))
                                    : NONE;

@@ -67,7 +67,7 @@ static const ResultColumn columns[] = {
     [EVENT] = {"event", UNIT_ID, true},
     [SLICE] = {"slice", UNIT_ID, true},
     [LANE] = {"lane", UNIT_ID, true},
-    {0},
+    {},
 };
 
 typedef struct {

@@ -24,7 +24,7 @@ static const ResultColumn columns[] = {{"kind", UNIT_TEXT},
                                        {"change_percent", UNIT_PERCENT},
                                        {"note", UNIT_TEXT},
                                        {"is_noise", UNIT_ID, true},
-                                       {0}};
+                                       {}};
 
 typedef struct {
     const char *name, *note, *unit; /* unit: NULL for a time */
@@ -185,7 +185,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Differ, differ_clear)
 static bool add_causes(Differ *differ, unsigned side, const char *slice, unsigned runs, GError **error)
 {
     const Evidence *evidence = &differ->evidence[side];
-    g_auto(Subject) subject = {0};
+    g_auto(Subject) subject = {};
     if (!subject_find(evidence, differ->sides[side].selection, slice, &subject, error))
         return false;
     g_autoptr(GArray) parts = subject_split(evidence, &subject, true, NULL);
@@ -282,7 +282,7 @@ static bool add_stacks(Differ *differ, unsigned side, NamedTree *tree, GError **
     const Side *own = &differ->sides[side];
     uint32_t profile =
         tree->is_time ? evidence->profile : first_selected_profile(own->trace, own->selection, error);
-    g_auto(CallTree) sampled = {0};
+    g_auto(CallTree) sampled = {};
     if (profile == NONE ? !tree->is_time
                         : !call_tree_build(own->trace, own->selection, profile, 0, &sampled, error))
         return false;
@@ -321,7 +321,7 @@ static bool add_other_time(Differ *differ, unsigned side, bool has_samples, Name
     const Side *own = &differ->sides[side];
     const Evidence *evidence = &differ->evidence[side];
     if (!has_samples && !trace_has_switches(own->trace)) {
-        g_auto(CallTree) slices = {0};
+        g_auto(CallTree) slices = {};
         bool ok = call_tree_of_slices(own->trace, own->selection, &slices, error);
         named_tree_add_tree(tree, &differ->wording[side], &slices, true, 1, side);
         return ok;
@@ -397,7 +397,7 @@ static void put_scheduling(Differ *differ)
 
 Result *diff_traces(const Side sides[2], NamedTree *picture, GError **error)
 {
-    g_auto(NamedTree) stacks = {0};
+    g_auto(NamedTree) stacks = {};
     NamedTree *tree = picture ? picture : &stacks;
     g_auto(Differ) differ;
     differ_init(&differ, sides);

@@ -28,7 +28,7 @@ Result *durations_histogram(const DurationQuery *query)
                                            {"bound_ns", UNIT_DURATION},
                                            {"count", UNIT_COUNT},
                                            {"total_ns", UNIT_DURATION},
-                                           {0}};
+                                           {}};
     static const int tenths[STEPS] = {10, 15, 20, 30, 50, 70};
     Histogram histogram = {.edges[BUCKETS] = MAX_TIME};
     for (int64_t i = 0, power = 1; i < BUCKETS - 1; power *= ++i % STEPS ? 1 : 10)
@@ -95,7 +95,7 @@ Result *durations_cases(const DurationQuery *query, int64_t least, int64_t bound
                                            {"tid", UNIT_ID},
                                            {"utid", UNIT_ID, true},
                                            {"slice_id", UNIT_ID, true},
-                                           {0}};
+                                           {}};
     const Trace *trace = query->trace;
     g_autoptr(GArray) cases = g_array_new(false, false, sizeof(Case));
     Collection collection = {least, bound, -1, .cases = cases};

@@ -50,7 +50,7 @@ bool event_query_match(const EventQuery *query, EventReader *reader, Rows rows, 
 const ResultColumn event_columns[] = {
     {"time_ns", UNIT_TIME}, {"cpu", UNIT_ID},      {"pid", UNIT_ID, true},  {"tid", UNIT_ID},
     {"thread", UNIT_TEXT},  {"flags", UNIT_TEXT},  {"buffer", UNIT_TEXT},   {"event", UNIT_TEXT},
-    {"info", UNIT_TEXT},    {"id", UNIT_ID, true}, {"utid", UNIT_ID, true}, {0},
+    {"info", UNIT_TEXT},    {"id", UNIT_ID, true}, {"utid", UNIT_ID, true}, {},
 };
 
 static void add_row(const Trace *trace, Result *result, uint32_t event, uint32_t thread, uint32_t type,
@@ -100,7 +100,7 @@ Result *event_list_widest(const Trace *trace, EventReader *reader, GError **erro
 
 Result *event_list_fields(EventReader *reader, uint32_t event, GError **error)
 {
-    static const ResultColumn columns[] = {{"name", UNIT_TEXT}, {"value", UNIT_TEXT}, {0}};
+    static const ResultColumn columns[] = {{"name", UNIT_TEXT}, {"value", UNIT_TEXT}, {}};
     if (!event_load(reader, event, error))
         return NULL;
     Result *result = result_new(columns);

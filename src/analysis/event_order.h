@@ -32,7 +32,7 @@ bool event_order_sort(EventOrder *order, EventReaders *readers, GError **error);
 static inline void event_order_clear(EventOrder *order)
 {
     bulk_free(&order->events);
-    *order = (EventOrder){0};
+    *order = (EventOrder){};
 }
 
 /* The event at a position, which is below the set's count. */

@@ -12,8 +12,8 @@
 /* A hit is an event that passes the filter of one side, and has its field. */
 enum { HIT_TIME, HIT_VALUE, HIT_GROUP, HIT_SIDE = HIT_GROUP };
 
-static const ResultColumn value_columns[] = {{"ts"}, {"value"}, {"name"}, {0}};
-static const ResultColumn delay_columns[] = {{"ts"}, {"dur"}, {"name"}, {0}};
+static const ResultColumn value_columns[] = {{"ts"}, {"value"}, {"name"}, {}};
+static const ResultColumn delay_columns[] = {{"ts"}, {"dur"}, {"name"}, {}};
 
 typedef struct {
     const Trace *trace;
@@ -55,7 +55,7 @@ static bool scan_chunk(void *context, uint32_t sequence, uint32_t chunk, void *s
     const Events *events = &scan->trace->events;
     EventReader *reader = event_readers_get(&scan->readers, worker);
     Result **held = slot, *hits = *held = *held ? *held : result_new(value_columns);
-    EventClock clock = {0};
+    EventClock clock = {};
     result_clear(hits);
     Items rows = items_of_part(COUNT(*events), CHUNK_EVENTS, chunk);
     for (size_t event = rows.first; event < rows.end; event++) {
@@ -138,7 +138,7 @@ Result *field_delays(const Trace *trace, EventField start, EventField end, GErro
     g_auto(Scan) scan = {trace, (EventField[]){end, start}, 2};
     g_autoptr(Result) delays = result_new(delay_columns);
     g_autoptr(GArray) starts = g_array_new(false, false, sizeof(int64_t));
-    g_auto(Map) by_value = {0};
+    g_auto(Map) by_value = {};
     if (!start_scan(&scan, error))
         return NULL;
     for (uint32_t chunk = 0; chunk < scan.chunk_count; chunk++) {

@@ -166,7 +166,7 @@ static bool add_nodes(const Trace *trace, const CallTree *tree, const FlameReque
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Pending));
     g_autoptr(GString) label = g_string_new(NULL);
     double smallest = 0;
-    for (g_array_append_vals(pending, &(Pending){0}, 1); pending->len;) {
+    for (g_array_append_vals(pending, &(Pending){}, 1); pending->len;) {
         if (result->row_count == MOST_NODES && share < 1)
             return false;
         guint first = pending->len - 1;
@@ -196,9 +196,9 @@ Result *flame_graph(const Trace *trace, const Selection *selection, const FlameR
         {"binary", UNIT_TEXT},        {"is_inlined", UNIT_ID},        {"matches", UNIT_REAL},
         {"colour", UNIT_ID},          {"self_percent", UNIT_PERCENT}, {"total_percent", UNIT_PERCENT},
         {"self_samples", UNIT_COUNT}, {"total_samples", UNIT_COUNT},  {"total_ns", UNIT_DURATION},
-        {"before", UNIT_COUNT},       {"after", UNIT_COUNT},          {0}};
-    g_auto(CallTree) built = {0};
-    g_auto(CallTree) inverted = {0};
+        {"before", UNIT_COUNT},       {"after", UNIT_COUNT},          {}};
+    g_auto(CallTree) built = {};
+    g_auto(CallTree) inverted = {};
     const CallTree *tree = request->named ? &request->named->tree : &built;
     bool is_inverted = request->is_bottom_up && !(request->named && request->named->is_comparison);
     if (!(request->named || (request->profile == FLAME_OF_SLICES

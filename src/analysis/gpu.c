@@ -97,7 +97,7 @@ static void add_gpu(Result *result, GString *summary, const char *name, Steps *s
     }
     utilisation = isnan(utilisation) && residency > 0 ? 100 * run / residency : utilisation;
     for (guint i = 0; i < list->len || (!i && !isnan(utilisation)); i++) {
-        const Step step = list->len ? g_array_index(list, Step, i) : (Step){0};
+        const Step step = list->len ? g_array_index(list, Step, i) : (Step){};
         Cell *cell = result_add_row(result);
         *cell++ = result_copy_text(result, text_of(name));
         *cell++ = integer_cell_if(list->len, step.hertz);
@@ -120,7 +120,7 @@ static void add_gpu(Result *result, GString *summary, const char *name, Steps *s
         g_string_append_printf(summary, ", utilisation %.0f%%", utilisation);
     g_array_set_size(list, 0);
     map_free(&steps->by_hertz);
-    steps->by_hertz = (Map){0};
+    steps->by_hertz = (Map){};
 }
 
 static uint32_t sibling(const Trace *trace, uint32_t track, TrackType type, const char *name)
@@ -162,7 +162,7 @@ static bool fill(const Trace *trace, const Selection *selection, Result *result,
                 busy == NONE ? NAN
                              : counter_mean(trace, busy,
                                             counter_totals(trace, busy, selection->from, selection->to,
-                                                           &(CounterHint){0})));
+                                                           &(CounterHint){})));
     }
     result->note = summary->len ? result_copy_text(result, text_of(summary->str)).text
                                 : "no GPU frequency is known here; it comes from gpu_frequency and "
@@ -195,7 +195,7 @@ static const ResultColumn columns[] = {{"gpu", UNIT_TEXT},
                                        {"reports", UNIT_COUNT},
                                        {"utilisation_percent", UNIT_PERCENT, true},
                                        {"mean_frequency_hz", UNIT_REAL, true},
-                                       {0}};
+                                       {}};
 
 const Report gpu_report = {"gpu", "time at each frequency of each GPU, running and idle", columns, fill,
                            .applies = has_gpu};

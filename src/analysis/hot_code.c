@@ -27,7 +27,7 @@ static bool selects_function(const Selection *selection, uint32_t function)
 static bool fill_totals(const Trace *trace, const Selection *selection, uint32_t profile, bool by_binary,
                         Result *result, GError **error)
 {
-    g_auto(CallTree) tree = {0};
+    g_auto(CallTree) tree = {};
     if (!call_tree_build(trace, selection, profile, 0, &tree, error))
         return false;
     uint32_t count = by_binary ? COUNT(trace->binaries) : COUNT(trace->functions);
@@ -72,10 +72,10 @@ static bool fill_binaries(const Trace *trace, const Selection *selection, uint32
 
 static const ResultColumn function_columns[] = {WEIGHT_COLUMNS,        {"function", UNIT_TEXT},
                                                 {"binary", UNIT_TEXT}, {"function_id", UNIT_ID, true},
-                                                {"event", UNIT_TEXT},  {0}};
+                                                {"event", UNIT_TEXT},  {}};
 static const ResultColumn binary_columns[] = {WEIGHT_COLUMNS,       {"binary", UNIT_TEXT},
                                               {"path", UNIT_TEXT},  {"mapping", UNIT_ID, true},
-                                              {"event", UNIT_TEXT}, {0}};
+                                              {"event", UNIT_TEXT}, {}};
 
 const Report functions_report = {"functions",
                                  "samples in each function (self), and in it or what it calls (total)",
@@ -112,7 +112,7 @@ static bool fill_calls(const Trace *trace, const Selection *selection, uint32_t 
     bool has_real = false;
     for (uint32_t function = 0; function < COUNT(trace->functions); function++)
         has_real |= selection->functions[function] && !trace->functions.is_inlined[function];
-    g_auto(CallTree) tree = {0};
+    g_auto(CallTree) tree = {};
     if (!call_tree_build(trace, selection, profile, has_real ? 0 : TREE_WITH_INLINED, &tree, error))
         return false;
     for (Relation relation = 0; relation < RELATIONS; relation++) {
@@ -139,7 +139,7 @@ static const ResultColumn call_columns[] = {{"relation", UNIT_TEXT},
                                             {"binary", UNIT_TEXT},
                                             {"function_id", UNIT_ID, true},
                                             {"event", UNIT_TEXT},
-                                            {0}};
+                                            {}};
 
 const Report calls_report = {"calls",
                              "the callers and callees of --function",
@@ -192,8 +192,8 @@ static bool fill_lines(const Trace *trace, const Selection *selection, uint32_t 
     const Sources *sources = &trace->sources;
     g_autofree Weight *weights = g_new0(Weight, COUNT(trace->frames));
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(HotLine));
-    g_auto(Map) places = {0};
-    Weight all = {0};
+    g_auto(Map) places = {};
+    Weight all = {};
     for (SampleWalk walk = walk_samples(trace, selection, profile); next_sample(&walk);
          weight_add(&all, sample_weight(&walk)))
         weight_add(&weights[trace->stacks.frame[trace->samples.stack[walk.row]]], sample_weight(&walk));
@@ -225,7 +225,7 @@ static const ResultColumn line_columns[] = {{"self_percent", UNIT_PERCENT},
                                             {"file", UNIT_TEXT},
                                             {"line", UNIT_ID},
                                             {"event", UNIT_TEXT},
-                                            {0}};
+                                            {}};
 
 const Report lines_report = {"lines",
                              "samples at each line of source",

@@ -24,7 +24,7 @@ static Rows selected_states(const Trace *trace, const Selection *selection, uint
 {
     Rows track = span_rows(trace, SPANS_STATES, thread);
     if (!selects_thread(selection, thread) || track.first == track.end)
-        return (Rows){0};
+        return (Rows){};
     track.end--;
     return (Rows){lower_bound_i64(trace->states.time, track, selection->from),
                   lower_bound_i64(trace->states.time, track, selection->to)};
@@ -60,7 +60,7 @@ static bool measure_thread(void *context, size_t thread, unsigned worker, GError
         return rows.first >= rows.end;
 
     int64_t *values = job->scratch[worker].data, worst = -1;
-    Delays delays = {0};
+    Delays delays = {};
     /* Without a branch, which could not be predicted: any other state gives -1, which the next overwrites. */
     for (uint32_t row = rows.first; row < rows.end; row++) {
         bool counts = is_delay(states, job->selection, row);
@@ -115,7 +115,7 @@ static const ResultColumn columns[] = {
     {"max_ns", UNIT_DURATION},
     {"worst_at_ns", UNIT_TIME},
     {"utid", UNIT_ID, true},
-    {0},
+    {},
 };
 
 const Report latency_report = {"latency", "delay from each thread's wake-ups to its running", columns, fill,

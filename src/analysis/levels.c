@@ -15,7 +15,7 @@ static Extremes extremes_in(const Trace *trace, const Selection *selection, uint
 
 static CounterTotals totals_in(const Trace *trace, const Selection *selection, uint32_t track)
 {
-    return counter_totals(trace, track, selection->from, selection->to, &(CounterHint){0});
+    return counter_totals(trace, track, selection->from, selection->to, &(CounterHint){});
 }
 
 static Cell coverage_cell(const Trace *trace, const Selection *selection, CounterTotals totals)
@@ -93,7 +93,7 @@ static const ResultColumn level_columns[] = {{"counter", UNIT_TEXT},
                                              {"maximum", UNIT_REAL},
                                              {"mean", UNIT_REAL},
                                              {"coverage", UNIT_REAL},
-                                             {0}};
+                                             {}};
 
 const Report levels_report = {"levels",
                               "first, last, change, extremes and mean over time of each counter track",
@@ -147,7 +147,7 @@ static const ResultColumn power_columns[] = {{"name", UNIT_TEXT},        {"devic
                                              {"cpu", UNIT_ID},           {"energy", UNIT_REAL},
                                              {"energy_unit", UNIT_TEXT}, {"mean_power", UNIT_REAL},
                                              {"peak_power", UNIT_REAL},  {"power_unit", UNIT_TEXT},
-                                             {"coverage", UNIT_REAL},    {0}};
+                                             {"coverage", UNIT_REAL},    {}};
 
 const Report power_report = {"power",
                              "energy, mean and peak power of each rail or component",

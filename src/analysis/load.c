@@ -25,7 +25,7 @@ static OnCpu scan_runs(const Trace *trace, const Selection *selection, uint32_t 
     const Runs *runs = &trace->runs;
     Rows track = span_rows(trace, SPANS_RUNS, cpu);
     Rows rows = spans_overlapping(trace, SPANS_RUNS, cpu, selection->from, selection->to);
-    OnCpu sum = {0};
+    OnCpu sum = {};
     for (uint32_t row = rows.first; row < rows.end; row++) {
         uint32_t thread = runs->thread[row];
         if (thread == NONE || thread == IDLE_THREAD || !selects_thread(selection, thread))
@@ -78,7 +78,7 @@ static bool fill_cpus(const Trace *trace, const Selection *selection, Result *re
 static const ResultColumn cpu_columns[] = {
     {"cpu", UNIT_ID},           {"busy_percent", UNIT_PERCENT}, {"busy_ns", UNIT_DURATION},
     {"idle_ns", UNIT_DURATION}, {"unknown_ns", UNIT_DURATION},  {"interrupt_ns", UNIT_DURATION},
-    {"switches", UNIT_COUNT},   {"coverage", UNIT_REAL},        {0},
+    {"switches", UNIT_COUNT},   {"coverage", UNIT_REAL},        {},
 };
 
 const Report cpus_report = {"cpus", "busy, idle and interrupt time of each CPU", cpu_columns, fill_cpus,
@@ -174,7 +174,7 @@ static bool fill_threads(const Trace *trace, const Selection *selection, Result 
 }
 
 static const ResultColumn thread_columns[] = {
-    {"pid", UNIT_ID}, {"tid", UNIT_ID}, {"name", UNIT_TEXT}, TIME_COLUMNS, {"utid", UNIT_ID, true}, {0},
+    {"pid", UNIT_ID}, {"tid", UNIT_ID}, {"name", UNIT_TEXT}, TIME_COLUMNS, {"utid", UNIT_ID, true}, {},
 };
 
 const Report threads_report = {"threads",
@@ -215,7 +215,7 @@ static bool fill_processes(const Trace *trace, const Selection *selection, Resul
 }
 
 static const ResultColumn process_columns[] = {
-    {"pid", UNIT_ID}, {"name", UNIT_TEXT}, {"threads", UNIT_COUNT}, TIME_COLUMNS, {0}};
+    {"pid", UNIT_ID}, {"name", UNIT_TEXT}, {"threads", UNIT_COUNT}, TIME_COLUMNS, {}};
 
 const Report processes_report = {"processes", "the same, summed over each process's threads", process_columns,
                                  fill_processes, true};

@@ -105,7 +105,7 @@ Result *overview_facts(const Trace *trace, const Selection *selection)
         {"slices", UNIT_COUNT},
         {"lost_events", UNIT_COUNT},
         {"warnings", UNIT_COUNT},
-        {0},
+        {},
     };
     Result *result = result_new(columns);
     Counts counts = count_all(trace, selection);
@@ -126,7 +126,7 @@ Result *overview_facts(const Trace *trace, const Selection *selection)
 Result *overview_problems(const Trace *trace, Severity severity)
 {
     static const ResultColumn columns[] = {
-        {"name", UNIT_TEXT}, {"count", UNIT_COUNT}, {"message", UNIT_TEXT}, {0}};
+        {"name", UNIT_TEXT}, {"count", UNIT_COUNT}, {"message", UNIT_TEXT}, {}};
     const Problems *problems = &trace->problems;
     Result *result = result_new(columns);
     for (uint32_t row = 0; row < COUNT(*problems); row++)
@@ -140,7 +140,7 @@ Result *overview_problems(const Trace *trace, Severity severity)
 Result *overview_event_types(const Trace *trace, const Selection *selection)
 {
     static const ResultColumn columns[] = {
-        {"event", UNIT_TEXT}, {"count", UNIT_COUNT}, {"buffer", UNIT_TEXT}, {"id", UNIT_ID, true}, {0}};
+        {"event", UNIT_TEXT}, {"count", UNIT_COUNT}, {"buffer", UNIT_TEXT}, {"id", UNIT_ID, true}, {}};
     const EventTypes *types = &trace->event_types;
     g_autofree uint64_t *counts = count_events(trace, selection);
     Result *result = result_new(columns);
@@ -157,7 +157,7 @@ Result *overview_event_types(const Trace *trace, const Selection *selection)
 Result *overview_profiles(const Trace *trace, const Selection *selection)
 {
     static const ResultColumn columns[] = {
-        {"profile", UNIT_TEXT}, {"samples", UNIT_COUNT}, {"period", UNIT_COUNT}, {"id", UNIT_ID, true}, {0}};
+        {"profile", UNIT_TEXT}, {"samples", UNIT_COUNT}, {"period", UNIT_COUNT}, {"id", UNIT_ID, true}, {}};
     g_autofree Weight *weights = weigh_profiles(trace, selection);
     g_autoptr(GArray) profiles = selected_profiles(trace, selection);
     Result *result = result_new(columns);
@@ -173,7 +173,7 @@ Result *overview_profiles(const Trace *trace, const Selection *selection)
 Result *overview_gaps(const Trace *trace)
 {
     static const ResultColumn columns[] = {
-        {"cpu", UNIT_ID}, {"start_ns", UNIT_TIME}, {"end_ns", UNIT_TIME}, {"lost_events", UNIT_COUNT}, {0}};
+        {"cpu", UNIT_ID}, {"start_ns", UNIT_TIME}, {"end_ns", UNIT_TIME}, {"lost_events", UNIT_COUNT}, {}};
     const Gaps *gaps = &trace->gaps;
     Result *result = result_new(columns);
     for (uint32_t gap = 0; gap < COUNT(*gaps); gap++)

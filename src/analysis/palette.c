@@ -55,7 +55,7 @@ static void apply_to_row(const Palette *palette, bool is_cpu, Pixel *pixels, uin
 Result *palette_apply(const Trace *trace, const RowId *rows, uint32_t count, Pixel *pixels, uint32_t width,
                       uint32_t least_named, GArray *colours)
 {
-    static const ResultColumn columns[] = {{"place", UNIT_ID}, {"name", UNIT_TEXT}, {0}};
+    static const ResultColumn columns[] = {{"place", UNIT_ID}, {"name", UNIT_TEXT}, {}};
     g_autofree Entry *threads = g_new0(Entry, COUNT(trace->threads)),
                      *labels = g_new0(Entry, COUNT(trace->labels));
     Palette palette = {trace, least_named, colours, result_new(columns), threads, labels};

@@ -156,7 +156,7 @@ void result_take_rows(Result *result, Result *part)
         result->cells = part->cells;
         result->row_count = part->row_count;
         result->row_capacity = part->row_capacity;
-        part->storage = (Bulk){0};
+        part->storage = (Bulk){};
     }
     part->row_count = part->row_capacity = 0;
 }
@@ -187,7 +187,7 @@ void result_sort(Result *result, const char *column)
 {
     size_t count = result->row_count;
     unsigned index = result_column(result, column);
-    g_auto(Bulk) order = {0}, scratch = {0};
+    g_auto(Bulk) order = {}, scratch = {};
     g_autofree Cell *held = g_malloc(row_size(result));
     reserve(&order, count * sizeof(Keyed));
     for (size_t row = 0; row < count; row++)

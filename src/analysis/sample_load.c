@@ -103,7 +103,7 @@ static inline bool tally(Tallies *tallies, uint32_t bucket, uint32_t item, int64
     if (G_UNLIKELY(place == NONE)) {
         if (!map_put(&tallies->places, key_of(bucket, item), place = tallies->list->len, error))
             return false;
-        g_array_append_vals(tallies->list, &(Tally){bucket, item, {0}, time, time}, 1);
+        g_array_append_vals(tallies->list, &(Tally){bucket, item, {}, time, time}, 1);
     }
     Tally *own = &g_array_index(tallies->list, Tally, place);
     weight_add(&own->weight, weight);
@@ -150,7 +150,7 @@ static bool fill_load(const Trace *trace, const Selection *selection, uint32_t p
         return false;
     LoadBy by = selection->by;
     g_autofree uint32_t *ranks = rank_items(trace, by, profile);
-    Weight whole = {0};
+    Weight whole = {};
     for (guint i = 0; i < tallies.list->len; i++) {
         Tally own = g_array_index(tallies.list, Tally, i);
         if (own.item == NONE) {
@@ -176,7 +176,7 @@ static const ResultColumn load_columns[] = {{"start_ns", UNIT_TIME}, {"share_per
                                             {"tid", UNIT_ID},        {"binary", UNIT_TEXT},
                                             {"first_ns", UNIT_TIME}, {"last_ns", UNIT_TIME},
                                             {"item", UNIT_ID, true}, {"colour", UNIT_ID, true},
-                                            {"event", UNIT_TEXT},    {0}};
+                                            {"event", UNIT_TEXT},    {}};
 
 const Report load_report = {"load", "each thread's, binary's or function's share (--by) of each --interval",
                             load_columns, .is_ranking = true, .fill_profile = fill_load};
@@ -262,7 +262,7 @@ static void fill_shares(const Trace *trace, const Selection *selection, const Lo
 
     /* Each bucket has a last sum for what is not drawn. */
     size_t cells = (size_t)request->graph_count * graphs->bucket_count;
-    g_autofree uint64_t *sums = g_new0(uint64_t, cells * (bands + 1) + 1);
+    g_autofree uint64_t *sums = g_new0(uint64_t, (bands + 1) * cells + 1);
     Selection grid = of_every_thread(selection);
     grid.from = graphs->start;
     grid.to = graphs->start + graphs->bucket_count * graphs->width;

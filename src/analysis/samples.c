@@ -53,7 +53,7 @@ GArray *totals_by_stack(const Trace *trace, const Selection *selection, uint32_t
                         GError **error)
 {
     g_autoptr(GArray) totals = g_array_new(false, false, sizeof(StackTotal));
-    g_auto(Map) places = {0};
+    g_auto(Map) places = {};
     for (SampleWalk walk = walk_samples(trace, selection, profile); next_sample(&walk);) {
         if (!sample_is_in_functions(&walk))
             continue;

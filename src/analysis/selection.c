@@ -49,7 +49,7 @@ static bool parse_numbers(const char *const *lists, const char *what, GArray **s
         Text rest = text_of(*lists);
         do {
             Text item = text_trim(text_take_until(&rest, ','));
-            Span span = {0};
+            Span span = {};
             bool ok = text_take_integer(&item, &span.first);
             span.last = span.first;
             if (!ok || (text_take(&item, TEXT("-")) && !text_take_integer(&item, &span.last)) ||

@@ -7,7 +7,7 @@
 
 Result *slice_arguments(const Trace *trace, EventReader *reader, uint32_t slice, GError **error)
 {
-    static const ResultColumn columns[] = {{"name", UNIT_TEXT}, {"value", UNIT_TEXT}, {0}};
+    static const ResultColumn columns[] = {{"name", UNIT_TEXT}, {"value", UNIT_TEXT}, {}};
     FieldList fields;
     char digits[FIELD_DIGITS];
     if (!arguments_load(reader, slice_argument_set(trace, slice), &fields, error))
@@ -50,7 +50,7 @@ Result *slice_flows(const Trace *trace, uint32_t slice)
     static const ResultColumn columns[] = {
         {"direction", UNIT_TEXT},    {"other", UNIT_TEXT},   {"other_slice", UNIT_ID},
         {"delay_ns", UNIT_DURATION}, {"from_lane", UNIT_ID}, {"from_ns", UNIT_TIME},
-        {"to_lane", UNIT_ID},        {"to_ns", UNIT_TIME},   {0}};
+        {"to_lane", UNIT_ID},        {"to_ns", UNIT_TIME},   {}};
     const Slices *slices = &trace->slices;
     Result *result = result_new(columns);
     for (int is_own = 1; is_own >= 0; is_own--) {
@@ -116,7 +116,7 @@ bool slices_search(const Trace *trace, const Selection *selection, EventReaders 
 {
     g_autofree bool *processes = selected_processes(trace, selection),
                     *labels = g_new(bool, COUNT(trace->labels) + 1);
-    g_auto(Bulk) sets = {0}, scratch = {0};
+    g_auto(Bulk) sets = {}, scratch = {};
     matches->count = 0;
     if (!bulk_reserve(&sets, argument_set_count(trace) + 1, error))
         return false;

@@ -146,7 +146,7 @@ static bool fill(const Trace *trace, const Selection *selection, bool only_inter
                  GError **error)
 {
     uint32_t labels = COUNT(trace->labels);
-    g_auto(Bulk) totals = {0}, durations = {0};
+    g_auto(Bulk) totals = {}, durations = {};
     g_autofree bool *processes = selected_processes(trace, selection);
     if (!bulk_reserve(&totals, (labels + (size_t)1) * sizeof(Totals), error))
         return false;
@@ -189,10 +189,9 @@ static bool fill_interrupts(const Trace *trace, const Selection *selection, Resu
     {"worst_at_ns", UNIT_TIME}, {"worst_slice_id", UNIT_ID, true}
 // clang-format on
 
-static const ResultColumn slice_columns[] = {
-    {"name", UNIT_TEXT}, {"category", UNIT_TEXT}, TOTAL_COLUMNS, {0}};
+static const ResultColumn slice_columns[] = {{"name", UNIT_TEXT}, {"category", UNIT_TEXT}, TOTAL_COLUMNS, {}};
 static const ResultColumn interrupt_columns[] = {
-    {"name", UNIT_TEXT}, {"kind", UNIT_TEXT}, {"number", UNIT_ID}, TOTAL_COLUMNS, {0}};
+    {"name", UNIT_TEXT}, {"kind", UNIT_TEXT}, {"number", UNIT_ID}, TOTAL_COLUMNS, {}};
 
 const Report slices_report = {"slices", "count, total and self time, and percentiles of slices by name",
                               slice_columns, fill_slices, true};

@@ -1,7 +1,6 @@
 #include "analysis/spread.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Moves the values below `bound` to the front, without branching on them, and gives their number. */
 static size_t partition(int64_t *values, size_t count, int64_t bound)

@@ -22,7 +22,7 @@ static gint compare_layers(gconstpointer a, gconstpointer b)
 static GArray *list_layers(const Trace *trace, uint32_t track, bool *is_numbered)
 {
     GArray *layers = g_array_new(false, false, sizeof(Layer));
-    g_auto(Map) seen = {0};
+    g_auto(Map) seen = {};
     *is_numbered = true;
     for (Rows rows = track_rows(&trace->counter_starts, track); rows.first < rows.end; rows.first++) {
         double hertz = trace->counters.value[rows.first];
@@ -36,7 +36,7 @@ static GArray *list_layers(const Trace *trace, uint32_t track, bool *is_numbered
     for (uint32_t child = track + 1; child < COUNT(trace->tracks) && trace->tracks.type[track] == TRACK_STACK;
          child++) {
         double total = trace->tracks.parent[child] == track + 1
-                           ? counter_totals(trace, child, BEFORE_TRACE, AFTER_TRACE, &(CounterHint){0}).sum
+                           ? counter_totals(trace, child, BEFORE_TRACE, AFTER_TRACE, &(CounterHint){}).sum
                            : 0;
         if (total != 0)
             g_array_append_vals(
@@ -49,7 +49,7 @@ static GArray *list_layers(const Trace *trace, uint32_t track, bool *is_numbered
 
 Result *stack_layers(const Trace *trace, uint32_t track)
 {
-    static const ResultColumn columns[] = {{"name", UNIT_TEXT}, {"colour", UNIT_ID}, {"id", UNIT_ID}, {0}};
+    static const ResultColumn columns[] = {{"name", UNIT_TEXT}, {"colour", UNIT_ID}, {"id", UNIT_ID}, {}};
     bool is_numbered;
     g_autoptr(GArray) layers = list_layers(trace, track, &is_numbered);
     Result *result = result_new(columns);
@@ -81,7 +81,7 @@ float *stack_levels(const Trace *trace, uint32_t track, const Result *layers, in
     const Counters *counters = &trace->counters;
     size_t count = layers->row_count;
     float *levels = g_new0(float, pixels *count + 1);
-    g_auto(Map) places = {0};
+    g_auto(Map) places = {};
     for (uint32_t i = 0; i < count; i++)
         map_put(&places, (uint64_t)result_row(layers, i)[LAYER_ID].integer, i, NULL);
     for (uint32_t own = track; own < COUNT(trace->tracks) && count; own++) {

@@ -22,7 +22,7 @@ static const ResultColumn columns[] = {
     {"counter", UNIT_TEXT, true},
     {"function_id", UNIT_ID, true},
     {"worst_slice_id", UNIT_ID, true},
-    {0},
+    {},
 };
 
 /* Empty if the result has no such column. */

@@ -288,7 +288,7 @@ Result *timeline_rows(const Trace *trace, const Selection *selection, Topic topi
         {"minimum", UNIT_REAL},
         {"maximum", UNIT_REAL},
         {"heat", UNIT_ID},
-        {0},
+        {},
     };
     g_autofree Busyness *of_thread = g_new0(Busyness, COUNT(trace->threads)),
                         *of_process = g_new0(Busyness, COUNT(trace->processes));

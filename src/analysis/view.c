@@ -148,7 +148,7 @@ static void estimate(const Trace *trace, RowId row, const int64_t *edges, uint32
 {
     g_autofree SpanTotals *totals = g_new(SpanTotals, count);
     g_autofree uint32_t *tracks = g_new0(uint32_t, COUNT(trace->cpus) + 1);
-    CounterHint hint = {0};
+    CounterHint hint = {};
     span_totals_between(trace, SPANS_STATES, row.id, edges, count, totals);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t cpu = totals[i].longest == NONE ? NONE : trace->states.detail[totals[i].longest];
@@ -167,7 +167,7 @@ static void estimate(const Trace *trace, RowId row, const int64_t *edges, uint32
 
 void view_quotients(const Trace *trace, RowId row, const int64_t *edges, uint32_t count, double *values)
 {
-    CounterHint hint = {0};
+    CounterHint hint = {};
     if (row.kind == ROW_ESTIMATE)
         estimate(trace, row, edges, count, values);
     for (uint32_t i = 0; i < count && row.kind == ROW_RATIO; i++) {
@@ -261,7 +261,7 @@ static void view_first_counter(const View *view, uint8_t *shares)
         for (uint32_t i = 0; i < view->pixels; i++) {
             double mean = counter_mean(
                 trace, track,
-                counter_totals(trace, track, view->edges[i], view->edges[i + 1], &(CounterHint){0}));
+                counter_totals(trace, track, view->edges[i], view->edges[i + 1], &(CounterHint){}));
             most = MAX(most, sums[i] += isfinite(mean) ? fabs(mean) : 0);
         }
     }

@@ -56,7 +56,7 @@ typedef union {
     } counter;
 } Pixel;
 
-_Static_assert(sizeof(Pixel) == 8, "the layout that the browser reads");
+static_assert(sizeof(Pixel) == 8, "the layout that the browser reads");
 
 /* Pixel i covers the times from edge i up to edge i + 1. */
 static inline int64_t view_edge(int64_t from, int64_t to, uint32_t pixels, uint32_t index)

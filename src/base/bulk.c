@@ -167,5 +167,5 @@ void bulk_free(Bulk *bulk)
         mapped_bytes -= bulk->size;
     if (bulk->place == BULK_SPILLED)
         close(bulk->fd);
-    *bulk = (Bulk){0};
+    *bulk = (Bulk){};
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 #define WEFT_ERROR (g_quark_from_static_string("weft"))
 

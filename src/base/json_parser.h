@@ -3,7 +3,6 @@
 
 #include "base/text_type.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus

@@ -3,4 +3,4 @@
 #include <glib.h>
 
 /* Holds a GMutex to the end of the block. */
-#define HOLD_LOCK(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)
+#define HOLD_LOCK(mutex) [[maybe_unused]] g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)

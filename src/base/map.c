@@ -28,5 +28,5 @@ bool map_put(Map *map, uint64_t key, uint32_t id, GError **error)
 void map_free(Map *map)
 {
     bulk_free(&map->storage);
-    *map = (Map){0};
+    *map = (Map){};
 }

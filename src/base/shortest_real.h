@@ -2,8 +2,6 @@
  * long. */
 #pragma once
 
-#include <stdbool.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif

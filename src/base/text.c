@@ -4,6 +4,7 @@
 
 #include <math.h>
 #define XXH_INLINE_ALL
+#include <stdckdint.h>
 #include <xxhash.h>
 
 static const int64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,
@@ -44,8 +45,8 @@ bool text_take_fixed(Text *text, unsigned decimals, int64_t *value)
 {
     Text rest = *text;
     uint64_t whole, scaled, fraction = 0;
-    if (!text_take_unsigned(&rest, &whole) ||
-        __builtin_mul_overflow(whole, (uint64_t)powers_of_ten[decimals], &scaled) || scaled >> 62)
+    if (!text_take_unsigned(&rest, &whole) || ckd_mul(&scaled, whole, (uint64_t)powers_of_ten[decimals]) ||
+        scaled >> 62)
         return false;
     if (text_take(&rest, TEXT("."))) {
         unsigned digits = 0;
@@ -74,8 +75,7 @@ bool text_to_integer(Text text, int64_t *value)
         if (text_is_empty(text))
             return false;
         for (; text.start < text.end && is_digit(*text.start); text.start++)
-            if (__builtin_mul_overflow(bits, 10, &bits) ||
-                __builtin_add_overflow(bits, *text.start - '0', &bits))
+            if (ckd_mul(&bits, bits, 10) || ckd_add(&bits, bits, *text.start - '0'))
                 return false;
     }
     *value = (int64_t)bits;

@@ -5,7 +5,6 @@
 #include "base/text_type.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -26,8 +26,8 @@ static GStrv expand_range(const char *text)
         return NULL;
     g_autoptr(GStrvBuilder) values = g_strv_builder_new();
     for (unsigned i = 0; step > 0 && i <= MAX_TESTS && first + i * step <= last + step * 1e-9; i++)
-        g_strv_builder_add(values, g_ascii_formatd((char[G_ASCII_DTOSTR_BUF_SIZE]){0},
-                                                   G_ASCII_DTOSTR_BUF_SIZE, "%.14g", first + i * step));
+        g_strv_builder_add(values, g_ascii_formatd((char[G_ASCII_DTOSTR_BUF_SIZE]){}, G_ASCII_DTOSTR_BUF_SIZE,
+                                                   "%.14g", first + i * step));
     return g_strv_builder_end(values);
 }
 

@@ -23,7 +23,7 @@ static const ResultColumn for_programs[] = {{"command", UNIT_TEXT},
                                             {"ratio_low", UNIT_REAL},
                                             {"ratio_high", UNIT_REAL},
                                             {"verdict", UNIT_TEXT},
-                                            {0}};
+                                            {}};
 
 enum { FIRST_STATISTIC = 3, FIRST_OF_COMPARISON = 13 };
 
@@ -54,7 +54,7 @@ void write_bench_csv(const Benchmark *benchmark, GString *out)
     for (guint i = 0; i < benchmark->tests->len; i++)
         for (guint series = 0; series < test_at(benchmark, i)->series->len; series++)
             add_row(result, benchmark, test_at(benchmark, i), test_at(benchmark, i)->series->pdata[series],
-                    &(Summary){0});
+                    &(Summary){});
     write_result(OUTPUT_CSV, result, SIZE_MAX, out);
 }
 
@@ -132,7 +132,7 @@ void write_bench_json(const Benchmark *benchmark, const char *version, GString *
     g_string_append(out, "},\"comparisons\":[");
     for (guint i = 0; i < benchmark->tests->len; i++) {
         g_autoptr(Result) result = result_new(for_programs);
-        const Cell *cells = add_row(result, benchmark, test_at(benchmark, i), NULL, &(Summary){0});
+        const Cell *cells = add_row(result, benchmark, test_at(benchmark, i), NULL, &(Summary){});
         if (test_at(benchmark, i)->baseline == i)
             continue;
         append_members(g_string_append_c(next_item(out), '{'), cells, 0, 2);

@@ -5,10 +5,10 @@
 #define LONGEST_COMPARED 64
 
 static const Scale nanoseconds[] = {
-    {"", 1, "ns"}, {"_us", 1e3, "us"}, {"_ms", 1e6, "ms"}, {"_s", 1e9, "s"}, {0}};
-static const Scale microseconds[] = {{"", 1e3, "us"}, {"_ms", 1e6, "ms"}, {"_s", 1e9, "s"}, {0}};
-static const Scale ones[] = {{"", 1, ""}, {"_k", 1e3, "K "}, {"_m", 1e6, "M "}, {0}};
-static const Scale plain[] = {{"", 1, ""}, {0}};
+    {"", 1, "ns"}, {"_us", 1e3, "us"}, {"_ms", 1e6, "ms"}, {"_s", 1e9, "s"}, {}};
+static const Scale microseconds[] = {{"", 1e3, "us"}, {"_ms", 1e6, "ms"}, {"_s", 1e9, "s"}, {}};
+static const Scale ones[] = {{"", 1, ""}, {"_k", 1e3, "K "}, {"_m", 1e6, "M "}, {}};
+static const Scale plain[] = {{"", 1, ""}, {}};
 
 const InstrumentInfo instrument_info[INSTRUMENT_COUNT] = {
     {"wall_clock_timer", "Wall clock", microseconds},
@@ -101,7 +101,7 @@ bool instruments_choose(Instruments *instruments, char **lists, GError **error)
     g_autoptr(GArray) names = list_names();
     g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("wall_clock,cpu_time,memory,pmu");
     g_auto(GStrv) typed = g_strsplit(joined, ",", 0);
-    *instruments = (Instruments){0};
+    *instruments = (Instruments){};
     for (char **name = typed; *name; name++)
         if (*g_strstrip(*name) && !choose(instruments, names, *name, error))
             return false;

@@ -45,7 +45,7 @@ static bool plan_counters(Meter *meter, char **lists, GError **error)
     Instruments *instruments = meter->instruments;
     bool cycles = is_on(instruments, INSTRUMENT_PMU_CYCLES),
          instructions = is_on(instruments, INSTRUMENT_PMU_INSTRUCTIONS);
-    Access access = cycles || instructions || lists ? access_probe_counting(false) : (Access){0};
+    Access access = cycles || instructions || lists ? access_probe_counting(false) : (Access){};
     if (!(meter->groups = counter_groups_plan(&access, lists ? lists : (char *[]){NULL}, error)))
         return false;
     if (cycles || instructions)

@@ -10,7 +10,7 @@ bool benchmark_is_settled(Benchmark *benchmark, size_t rounds)
         const Test *test = test_at(benchmark, i);
         Summary summary = benchmark->tests->len == 1
                               ? summarise_values((const double *)test->wall->data, rounds)
-                              : (Summary){0};
+                              : (Summary){};
         is_done =
             benchmark->tests->len == 1
                 ? is_tight(&summary)

@@ -34,7 +34,7 @@ bool is_saved_benchmark(const char *path)
 {
     g_autoptr(Source) source =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open_unpacked_start(path, HEAD_SIZE, NULL) : NULL;
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     Text head;
     return source && source_read_text(source, 0, HEAD_SIZE, &buffer, &head, NULL) &&
            text_starts_with(text_trim(without_byte_order_mark(head)), TEXT("{")) &&

@@ -1,7 +1,6 @@
 /* What repeated measurements say, and how sure that is. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define HISTOGRAM_BINS 12

@@ -9,7 +9,7 @@
 static const ResultColumn for_people[] = {
     {"command", UNIT_TEXT},   {"measurement", UNIT_TEXT}, {"mean", UNIT_REAL},   {"deviation", UNIT_REAL},
     {"min", UNIT_REAL},       {"median", UNIT_REAL},      {"p95", UNIT_REAL},    {"max", UNIT_REAL},
-    {"outliers", UNIT_COUNT}, {"histogram", UNIT_TEXT},   {"change", UNIT_TEXT}, {0}};
+    {"outliers", UNIT_COUNT}, {"histogram", UNIT_TEXT},   {"change", UNIT_TEXT}, {}};
 
 const char *verdict_name(Verdict verdict, const Series *series)
 {

@@ -24,13 +24,13 @@ Trace *record_runs(Test *const *tests, size_t count, unsigned rounds, const char
     bool ok = launcher;
     for (size_t run = 0; ok && run < rounds * count; run++) {
         const Test *test = tests[run % count];
-        ok = (!test->prepare || put_order(orders, (LaunchOrder){0}, "", test->prepare, error)) &&
-             put_order(orders, (LaunchOrder){0}, test->name, test->words, error);
+        ok = (!test->prepare || put_order(orders, (LaunchOrder){}, "", test->prepare, error)) &&
+             put_order(orders, (LaunchOrder){}, test->name, test->words, error);
     }
     int input = memfd_create("weft-orders", MFD_CLOEXEC), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     const Request request = {(char *[]){(char *)launcher, (char *)"recorded", NULL},
                              .frequency = DEFAULT_FREQUENCY};
-    Outcome outcome = {0};
+    Outcome outcome = {};
     ok = ok && file_write(input, text_of_string(orders), error) && lseek(input, 0, SEEK_SET) == 0 &&
          record_to_journal(&request, journal, NULL, (int[]){input, nowhere, nowhere}, &outcome, error);
     close(input);

@@ -43,7 +43,7 @@ static const GOptionEntry options[] = {
      "Record some extra runs, and print the largest causes of each difference", NULL},
     {"record", 0, 0, G_OPTION_ARG_FILENAME, &given.recording,
      "Keep a trace of some extra runs of each command", "OUT.weft"},
-    {0},
+    {},
 };
 
 static void describe(GString *help)

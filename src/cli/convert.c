@@ -15,7 +15,7 @@ static const GOptionEntry options[] = {
     {"why", 0, 0, G_OPTION_ARG_NONE, &with_why, ".html: also explain where the wall time went", NULL},
     {"diff", 0, 0, G_OPTION_ARG_NONE, &compares,
      ".html: show the second of two traces, and how it differs from the first", NULL},
-    {0},
+    {},
 };
 
 typedef struct {

@@ -14,7 +14,7 @@ static const GOptionEntry options[] = {
      "OUT.svg"},
     {"fail-if-slower", 0, 0, G_OPTION_ARG_FILENAME, &limit,
      "Of benchmarks: exit with 3 if a command is this much slower, and 4 if that cannot be told", "5%"},
-    {0},
+    {},
 };
 
 static bool diff_benchmarks(Invocation *invocation, GError **error)
@@ -70,7 +70,7 @@ static bool diff_two_traces(Invocation *invocation, GError **error)
         !open_alone(invocation, invocation->arguments[0], &inputs[0], error) ||
         !open_alone(invocation, invocation->arguments[1], &inputs[1], error))
         return false;
-    g_auto(NamedTree) tree = {0};
+    g_auto(NamedTree) tree = {};
     g_autoptr(Result) changes = diff_traces(
         (Side[]){{inputs[0].trace, &inputs[0].selection}, {inputs[1].trace, &inputs[1].selection}},
         output_path ? &tree : NULL, error);

@@ -12,7 +12,7 @@ static char **expressions;
 static const GOptionEntry options[] = {
     {"filter", 'F', 0, G_OPTION_ARG_FILENAME_ARRAY, &expressions,
      "Only events that match; given twice, those that match either", "EXPRESSION"},
-    {0},
+    {},
 };
 
 static void describe(GString *help)
@@ -46,7 +46,7 @@ static bool make_page(void *context, uint32_t sequence, uint32_t index, void *sl
     Page *page = slot;
     uint32_t first = listing->rows.first + index * PAGE_EVENTS;
     Rows rows = {first, MIN(first + PAGE_EVENTS, listing->rows.end)};
-    uint64_t bits[PAGE_EVENTS / 64] = {0};
+    uint64_t bits[PAGE_EVENTS / 64] = {};
     EventReader *reader = event_readers_get(&listing->readers, worker);
     if (!event_query_match(&listing->query, reader, rows, bits, error))
         return false;

@@ -81,7 +81,7 @@ static bool dispatch(int argc, char **argv, Invocation *invocation, GError **err
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    Invocation invocation = {0};
+    Invocation invocation = {};
     setlocale(LC_CTYPE, "");
     explain_fatal_failures();
 #if HAS_VIEWER

@@ -165,10 +165,10 @@ static void write_zsh(GString *out)
 
 bool write_manual(const char *kind, GString *out, GError **error)
 {
-    void (*write)(GString * out) = g_strcmp0(kind, "man") == 0    ? write_man_page
-                                   : g_strcmp0(kind, "bash") == 0 ? write_bash
-                                   : g_strcmp0(kind, "zsh") == 0  ? write_zsh
-                                                                  : NULL;
+    void (*write)(GString *out) = g_strcmp0(kind, "man") == 0    ? write_man_page
+                                  : g_strcmp0(kind, "bash") == 0 ? write_bash
+                                  : g_strcmp0(kind, "zsh") == 0  ? write_zsh
+                                                                 : NULL;
     if (write)
         write(out);
     return write || fail_usage(error, "--generate takes man, bash or zsh");

@@ -23,7 +23,7 @@ static const GOptionEntry sample_options[] = {
      "load, counters: in buckets of this length, like 100ms", "TIME"},
     {"counter", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.counters,
      "Only this counter; * and ? are wildcards", "NAME"},
-    {0},
+    {},
 };
 
 static const GOptionEntry common_options[] = {
@@ -38,7 +38,7 @@ static const GOptionEntry common_options[] = {
     {"offset", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.offsets,
      "Of several files, move one: by 1.5s or -250ms, or to start at @6.2", "FILE=TIME"},
     {"limit", 0, 0, G_OPTION_ARG_FILENAME, &given.limit, "At most N rows; 0 for all", "N"},
-    {0},
+    {},
 };
 
 static const GOptionEntry symbol_options[] = {
@@ -49,7 +49,7 @@ static const GOptionEntry symbol_options[] = {
      "Take the kernel's symbols from this copy of /proc/kallsyms", "FILE"},
     {"no-source", 0, 0, G_OPTION_ARG_NONE, &given.skips_source,
      "Do without lines of source and inlined functions", NULL},
-    {0},
+    {},
 };
 
 static void add_options(GArray *all, const GOptionEntry *entry)

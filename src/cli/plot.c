@@ -20,7 +20,7 @@ static const GOptionEntry options[] = {
     {"wall", 0, 0, G_OPTION_ARG_NONE, &of_wall_time, "flame: of all the time of threads, running or waiting",
      NULL},
     {"off-cpu", 0, 0, G_OPTION_ARG_NONE, &is_off_cpu, "flame: of the time in which threads waited", NULL},
-    {0},
+    {},
 };
 
 typedef enum { TIMELINE, LOAD, FLAME, COUNTERS, GPU, KINDS } Kind;
@@ -71,7 +71,7 @@ static bool check_options(const Invocation *invocation, Kind kind, double *perce
 static bool draw_flame(const Input *input, GString *picture, GError **error)
 {
     const Trace *trace = input->trace;
-    g_auto(NamedTree) tree = {0};
+    g_auto(NamedTree) tree = {};
     FlameRequest request = {FLAME_OF_SLICES, is_bottom_up,
                             .named = of_wall_time || is_off_cpu ? &tree : NULL};
     const char *topic = is_off_cpu ? "time off the CPU" : of_wall_time ? "wall time" : "time in slices";

@@ -1,8 +1,6 @@
 /* A line on stderr that shows that work goes on: only on a terminal, and only after half a second. */
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct Progress Progress;
 
 Progress *progress_start(bool is_reading, const char *path);

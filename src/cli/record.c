@@ -45,7 +45,7 @@ static const GOptionEntry options[] = {
      "Even as root, record nothing of the kernel or of other programs", NULL},
     {"quiet", 'q', 0, G_OPTION_ARG_NONE, &given.is_quiet, "Print only warnings and errors", NULL},
     {"list", 0, 0, G_OPTION_ARG_NONE, &given.lists, "Show what this machine offers", NULL},
-    {0},
+    {},
 };
 
 static bool read_request(char **command, Request *request, GError **error)
@@ -74,9 +74,9 @@ static bool read_request(char **command, Request *request, GError **error)
 
 static Result *run_report(const Report *report, const Trace *trace)
 {
-    g_auto(Selection) all = {0};
-    return selection_parse(trace, &(SelectionText){0}, &all, NULL) ? report_run(report, trace, &all, NULL)
-                                                                   : NULL;
+    g_auto(Selection) all = {};
+    return selection_parse(trace, &(SelectionText){}, &all, NULL) ? report_run(report, trace, &all, NULL)
+                                                                  : NULL;
 }
 
 /* Of the recorded process alone, if there is one. */
@@ -152,7 +152,7 @@ static void summarise(const Trace *trace, const Request *request, const Outcome 
 {
     g_autoptr(GString) line = g_string_new("recorded ");
     g_autofree char *quoted = g_shell_quote(path);
-    struct stat status = {0};
+    struct stat status = {};
     stat(path, &status);
     g_autofree char *size = g_format_size((guint64)status.st_size);
     append_duration(line, trace->end - trace->start);

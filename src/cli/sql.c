@@ -17,7 +17,7 @@ static const GOptionEntry options[] = {
      "Run on each of several traces by itself, and add a trace column", NULL},
     {"allow-files", 0, 0, G_OPTION_ARG_NONE, &may_use_files,
      "Let the query read and write other files, with ATTACH and VACUUM INTO", NULL},
-    {0},
+    {},
 };
 
 static void describe(GString *help)
@@ -69,7 +69,7 @@ bool sql_spool(Connection *connection, const char *sql, size_t limit, ResultColu
 {
     g_autoptr(Query) query = query_new(connection, sql);
     const ResultColumn *first = query_next_statement(query, error);
-    return !*error && spool_last_result(query, first, limit, columns, rows, &(unsigned){0}, error);
+    return !*error && spool_last_result(query, first, limit, columns, rows, &(unsigned){}, error);
 }
 
 static bool print_last_result(const Invocation *invocation, Query *query, const ResultColumn *first,
@@ -109,7 +109,7 @@ bool sql_print(const Invocation *invocation, Connection *connection, const char 
 static char *read_query(const char *path, GError **error)
 {
     g_autoptr(Source) source = source_open(path, error);
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     Text text;
     char *sql = NULL;
     if (source && source->size > MAX_QUERY_SIZE)

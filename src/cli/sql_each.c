@@ -88,7 +88,7 @@ bool sql_each(const Invocation *invocation, const char *sql, bool may_use_files,
         failed += answer->error != NULL;
         clear_answer(answer);
     }
-    if (!printer && !print_answer(invocation, "", &(Answer){0}, &printer, error))
+    if (!printer && !print_answer(invocation, "", &(Answer){}, &printer, error))
         return false;
     return printer_finish(printer, error) &&
            (!failed || fail(error, "%u of %u traces failed", failed, count));

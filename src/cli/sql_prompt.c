@@ -31,7 +31,7 @@ static const char *prompt_text(EditLine *editor)
 static bool list_tables(const Invocation *invocation, Connection *connection, bool with_columns,
                         const char *only, GError **error)
 {
-    static const ResultColumn columns[] = {{"table", UNIT_TEXT}, {"columns", UNIT_TEXT}, {0}};
+    static const ResultColumn columns[] = {{"table", UNIT_TEXT}, {"columns", UNIT_TEXT}, {}};
     g_autoptr(Result) schema = connection_schema(connection, error);
     g_autoptr(Result) tables = result_new(columns);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -107,7 +107,7 @@ bool sql_prompt(const Invocation *invocation, Connection *connection, GError **e
     for (bool goes_on = true; goes_on;) {
         is_continuing = entry->len;
         was_interrupted = false;
-        const char *line = el_gets(editor, &(int){0});
+        const char *line = el_gets(editor, &(int){});
         if (!line) {
             fputc('\n', stderr);
             g_string_truncate(entry, 0);

@@ -19,7 +19,7 @@ static const GOptionEntry options[] = {
     {"diff", 0, 0, G_OPTION_ARG_NONE, &shows_diff,
      "Show the second of two traces, and how it differs from the first", NULL},
     {"port", 0, 0, G_OPTION_ARG_INT, &port, "Listen on this port (default: any that is free)", "PORT"},
-    {0},
+    {},
 };
 
 /* A page that leads to the viewer. A command line is open to every user of the machine, so the token goes to

@@ -14,7 +14,7 @@ static const GOptionEntry options[] = {
     {"at", 0, 0, G_OPTION_ARG_FILENAME, &at, "Explain the one wait at TIME, like 1.5s or @6.345250", "TIME"},
     {"path", 0, 0, G_OPTION_ARG_NONE, &wants_path,
      "Only the critical path: a sleep gives way to what its waker did meanwhile", NULL},
-    {0},
+    {},
 };
 
 static void describe(GString *help)
@@ -25,7 +25,7 @@ static void describe(GString *help)
 
 static void append_states(GString *out, const GArray *parts)
 {
-    int64_t totals[WHY_STATES + 1] = {0};
+    int64_t totals[WHY_STATES + 1] = {};
     for (guint i = 0; i < parts->len; i++) {
         totals[g_array_index(parts, TimePart, i).cause.state] += g_array_index(parts, TimePart, i).duration;
         totals[WHY_STATES] += g_array_index(parts, TimePart, i).duration;
@@ -97,7 +97,7 @@ static bool run(Invocation *invocation, GError **error)
     if (!input)
         return false;
     g_auto(Evidence) evidence;
-    g_auto(Subject) subject = {0};
+    g_auto(Subject) subject = {};
     g_autoptr(GString) out = g_string_new(NULL);
     Stretch wait;
     evidence_gather(&evidence, input->trace);

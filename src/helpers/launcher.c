@@ -3,7 +3,6 @@
  * recorded: it then answers nothing, marks each run that has a label, and stops at a failure. */
 #include "helpers/launch.h"
 
-#include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -42,7 +41,7 @@ static __attribute__((noinline)) void start(const char *path, LaunchReport *repo
 
 static bool run(int link, const LaunchOrder *order, bool is_recorded)
 {
-    LaunchReport report = {0};
+    LaunchReport report = {};
     char *path = strings + strlen(strings) + 1, **next = arguments;
     for (char *word = path + strlen(path) + 1; word < strings + order->size; word += strlen(word) + 1)
         *next++ = word;
@@ -52,7 +51,7 @@ static bool run(int link, const LaunchOrder *order, bool is_recorded)
         weft_mark_begin(strings);
     start(path, &report);
     if (order->is_held)
-        waitid(P_PID, (id_t)report.pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+        waitid(P_PID, (id_t)report.pid, &(siginfo_t){}, WEXITED | WNOWAIT);
     else
         wait4(report.pid, &report.status, 0, &report.usage);
     report.end = now();
@@ -60,7 +59,7 @@ static bool run(int link, const LaunchOrder *order, bool is_recorded)
         weft_mark_end();
     if (is_recorded)
         return !report.status;
-    if (order->is_held && write(link, &report, sizeof report) > 0 && read_whole(link, &(char){0}, 1))
+    if (order->is_held && write(link, &report, sizeof report) > 0 && read_whole(link, &(char){}, 1))
         wait4(report.pid, &report.status, 0, &report.usage);
     return write(link, &report, sizeof report) > 0;
 }

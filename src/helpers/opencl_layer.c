@@ -4,7 +4,6 @@
 
 #include <CL/cl_layer.h>
 #include <search.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <time.h>
 #include <weft/mark.h>

@@ -116,7 +116,7 @@ weft_rows *weft_report(weft_trace *trace, const char *kind, const weft_selection
 
 weft_rows *weft_query(weft_trace *trace, const char *sql, char **error)
 {
-    static const ResultColumn none[] = {{0}};
+    static const ResultColumn none[] = {{}};
     g_autoptr(GError) failure = NULL;
     g_autoptr(Query) query = query_new(trace->connection, sql);
     const ResultColumn *columns = query_last_statement(query, &failure);

@@ -124,7 +124,7 @@ static bool lanes_are_sound(const Trace *trace)
         if (lanes->below[lane] <= lane || above + 1 > lane)
             return false;
         Rows rows = track_rows(&trace->slice_starts, lane);
-        Rows parents = above == NONE ? (Rows){0} : track_rows(&trace->slice_starts, above);
+        Rows parents = above == NONE ? (Rows){} : track_rows(&trace->slice_starts, above);
         if (!all_below_u32(trace->slices.parent + rows.first, rows.end - rows.first, 1,
                            parents.end - parents.first))
             return false;

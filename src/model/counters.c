@@ -130,7 +130,7 @@ static double sum_of_blocks(const Track *track, Rows blocks)
         return difference;
     Rows rows = {blocks.first * BLOCK_ROWS, blocks.end * BLOCK_ROWS};
     Extremes extremes = extremes_of_rows(track, rows);
-    CounterTotals totals = {0};
+    CounterTotals totals = {};
     if (extremes.minimum < 0 || extremes.maximum > 0)
         add_rows(track, rows, &totals);
     return totals.sum;
@@ -153,7 +153,7 @@ CounterTotals counter_totals(const Trace *trace, uint32_t track, int64_t from, i
 {
     const Track own = track_at(trace, track);
     const CounterSums *sums = &trace->counter_sums;
-    CounterTotals totals = {0};
+    CounterTotals totals = {};
     Rows rows = {find_row(&own, from, &hint->first), find_row(&own, to, &hint->end)};
     if (rows.first > own.rows.first)
         add_overlap(&own, rows.first - 1, from, to, &totals);
@@ -199,7 +199,7 @@ void counter_summary_fill(Trace *trace, unsigned part, unsigned parts)
     CounterSums *sums = &trace->counter_sums;
     for (uint32_t track = part; track < COUNT(trace->tracks); track += parts) {
         const Track own = track_at(trace, track);
-        CounterTotals totals = {0};
+        CounterTotals totals = {};
         Rows blocks = whole_blocks(own.rows);
         for (uint32_t block = blocks.first; block < blocks.end; block++) {
             Rows rows = {block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS};

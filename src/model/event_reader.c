@@ -19,7 +19,7 @@ struct EventReader {
     ArgumentList arguments;
 };
 
-const EventDecoder no_decoder = {0};
+const EventDecoder no_decoder = {};
 
 Text field_spelling(const Field *field, char digits[FIELD_DIGITS])
 {
@@ -146,7 +146,7 @@ static void drop_replaced(GArray *fields, guint first_later)
 bool arguments_load(EventReader *reader, uint64_t set, FieldList *list, GError **error)
 {
     const Trace *trace = reader->trace;
-    *list = (FieldList){0};
+    *list = (FieldList){};
     if (set >= argument_set_count(trace))
         return true;
     if (set < COUNT(trace->events)) {

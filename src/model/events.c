@@ -23,7 +23,7 @@ Rows event_epoch(const Trace *trace, uint32_t event, int64_t *base)
 
 int64_t event_time(const Trace *trace, uint32_t event)
 {
-    return event_clock_time(&(EventClock){0}, trace, event);
+    return event_clock_time(&(EventClock){}, trace, event);
 }
 
 /* If there are none, where they would be. */
@@ -178,7 +178,7 @@ bool event_index_build(Trace *trace, Scope scope, GError **error)
 {
     EventIndex *index = (EventIndex *)index_of(trace, scope);
     uint32_t owner_count = scope == SCOPE_CPU ? COUNT(trace->cpus) : COUNT(trace->threads);
-    g_auto(Bulk) scratch = {0}, list = {0};
+    g_auto(Bulk) scratch = {}, list = {};
     if (!table_allocate(&index->starts.table, (uint64_t)owner_count + 1, error) ||
         !bulk_reserve(&scratch, ((size_t)owner_count + 1) * sizeof(uint32_t), error))
         return false;

@@ -206,7 +206,7 @@ bool raw_load_attachment(const Trace *trace, uint32_t origin, const char *name, 
     /* One large block is unpacked straight into the buffer. */
     bool is_block =
         block < COUNT(*blocks) && blocks->location[block] == location && blocks->size[block] == size;
-    if (!(is_block ? load_block(trace, block, buffer, &reader->packed, &(bool){0}, error)
+    if (!(is_block ? load_block(trace, block, buffer, &reader->packed, &(bool){}, error)
                    : copy_range(reader, location, size, buffer, error)))
         return false;
     ((char *)buffer->data)[size] = '\0';

@@ -1,9 +1,6 @@
 #include "model/sheets.h"
 
-#define TRAFFIC                                                                                              \
-    {                                                                                                        \
-        "tx_packets", "rx_packets", "tx_bytes", "rx_bytes"                                                   \
-    }
+#define TRAFFIC {"tx_packets", "rx_packets", "tx_bytes", "rx_bytes"}
 
 const SheetInfo sheet_info[SHEET_COUNT] = {
     [SHEET_GPU] = {"xpower_app_detail_gpu", 1, 0, {"frequency", "idle_time", "run_time"}},

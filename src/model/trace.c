@@ -174,7 +174,7 @@ const TraceTable trace_tables[] = {
     SUMMARY("cpu_event_starts", events_by_cpu.starts, starts),
     SUMMARY("thread_events", events_by_thread.groups, event_groups),
     SUMMARY("thread_event_starts", events_by_thread.starts, starts),
-    {0},
+    {},
 };
 
 Trace *trace_new(unsigned jobs)

@@ -36,7 +36,7 @@ typedef struct {
 static bool make_plan(Plan *plan, TrackWriter *writer, uint32_t track_count, GError **error)
 {
     uint32_t block_count = writer->rows->count / WRITER_BLOCK_ROWS;
-    g_auto(Bulk) scratch = {0};
+    g_auto(Bulk) scratch = {};
     if (track_writer_is_bypassed(writer))
         return true;
     plan->writer = writer;

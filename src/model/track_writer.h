@@ -26,7 +26,7 @@ uint32_t track_writer_add_block(TrackWriter *writer, uint32_t track, GError **er
 
 static inline Tail track_tail(const TrackWriter *writer, uint32_t track)
 {
-    return track < writer->tail_count ? ((const Tail *)writer->tails.data)[track] : (Tail){0};
+    return track < writer->tail_count ? ((const Tail *)writer->tails.data)[track] : (Tail){};
 }
 
 /* The new row. If *error is set, before or by the call, it may be any existing row. */

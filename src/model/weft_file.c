@@ -28,7 +28,7 @@ typedef struct {
     uint64_t offset;
 } Section;
 
-_Static_assert(sizeof(Header) == 32 && sizeof(Section) == 64, "the layout of the file");
+static_assert(sizeof(Header) == 32 && sizeof(Section) == 64, "the layout of the file");
 
 bool weft_file_detect(Text head)
 {
@@ -166,7 +166,7 @@ static bool pack_blocks(void *context, uint32_t part, unsigned worker, GString *
 {
     Writer *writer = context;
     const RawBlocks *old = &writer->trace->raw_blocks;
-    g_auto(Bulk) loaded = {0};
+    g_auto(Bulk) loaded = {};
     Items blocks = items_of_part(COUNT(*old), BLOCKS_AT_ONCE, part);
     for (size_t block = blocks.first; block < blocks.end; block++) {
         Text bytes;

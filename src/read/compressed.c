@@ -17,7 +17,7 @@ typedef Step (*Decompress)(void *state, Text *in, char *out, size_t *produced);
 
 static bool pump(Unwrapping *job, uint64_t offset, Decompress decompress, void *state, GError **error)
 {
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     g_autofree char *out = g_malloc(BUFFER_SIZE);
     Text in = TEXT("");
     uint64_t size_at_stream_end = UINT64_MAX;

@@ -12,7 +12,7 @@ static bool is_utf16(Text head)
 
 static bool convert(Unwrapping *job, GIConv converter, GError **error)
 {
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     g_autofree char *converted = g_malloc(2 * PIECE_SIZE);
     for (uint64_t offset = 0; offset < job->outer->size && job->inner->size < job->enough && !job->is_cut;) {
         Text piece;
@@ -46,7 +46,7 @@ static bool has_bare_carriage_returns(Text head)
 
 static bool unwrap_carriage_returns(Unwrapping *job, GError **error)
 {
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     while (job->inner->size < MIN(job->outer->size, job->enough)) {
         Text piece;
         if (!source_read_text(job->outer, job->inner->size, PIECE_SIZE, &buffer, &piece, error))

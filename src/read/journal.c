@@ -11,7 +11,7 @@ static bool detect(Text head)
 
 static bool unwrap(Unwrapping *job, GError **error)
 {
-    g_auto(Bulk) packed_buffer = {0}, buffer = {0};
+    g_auto(Bulk) packed_buffer = {}, buffer = {};
     SegmentHeader header;
     uint64_t offset = strlen(JOURNAL_MAGIC);
     for (unsigned count = 0; job->inner->size < job->enough; count++, offset += header.size) {

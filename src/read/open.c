@@ -83,7 +83,7 @@ static Source *unwrap(const Wrapper *wrapper, const Source *outer, Text head, bo
     for (uint64_t enough = HEAD_SIZE;; enough = UINT64_MAX) {
         g_autoptr(Source) inner = source_new_spool();
         Unwrapping job = {outer, head, inner, enough, false};
-        g_auto(Bulk) buffer = {0};
+        g_auto(Bulk) buffer = {};
         Text inner_head;
         Kind kind;
         if (!wrapper->unwrap(&job, error))
@@ -191,7 +191,7 @@ static Trace *finish_with_embedded(Builder *builder, bool is_embedded, const Sym
     for (guint i = 0; i < parts->len; i++)
         follow_clock(outer.trace, &g_array_index(parts, Part, i));
     g_array_prepend_val(parts, outer);
-    return trace_combine((const Part *)parts->data, parts->len, &(Placing){0}, error);
+    return trace_combine((const Part *)parts->data, parts->len, &(Placing){}, error);
 }
 
 /* Takes over `source`. */
@@ -220,7 +220,7 @@ static Trace *open_source(Source *given, bool is_embedded, unsigned jobs, const 
     g_autoptr(Source) source = given;
     bool is_cut = false;
     for (unsigned layer = 0; source; layer++) {
-        g_auto(Bulk) buffer = {0};
+        g_auto(Bulk) buffer = {};
         Text head;
         Kind kind;
         if (!identify(source, &buffer, &head, &kind, error))
@@ -251,7 +251,7 @@ Trace *trace_open_source(Source *given, unsigned jobs, const SymbolSearch *searc
 Source *open_unpacked_start(const char *path, uint64_t enough, GError **error)
 {
     g_autoptr(Source) source = source_open(path, error);
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     Text head;
     if (!source || !source_read_text(source, 0, HEAD_SIZE, &buffer, &head, error))
         return NULL;
@@ -265,7 +265,7 @@ Source *open_unpacked_start(const char *path, uint64_t enough, GError **error)
 
 Trace *trace_open(const char *path, unsigned jobs, const SymbolSearch *search, GError **error)
 {
-    SymbolSearch chosen = search ? *search : (SymbolSearch){0};
+    SymbolSearch chosen = search ? *search : (SymbolSearch){};
     g_autofree char *folder = strcmp(path, "-") == 0 ? NULL : g_path_get_dirname(path);
     struct stat status;
     chosen.trace_folder = folder;

@@ -116,7 +116,7 @@ bool event_find(const Access *access, const char *name, EventAttribute *attribut
     }
     g_autofree char *dashed = g_strdelimit(g_strdup(name), "_", '-');
     if (!find_generic(access, dashed, attribute)) {
-        EventAttribute encoded = {0};
+        EventAttribute encoded = {};
         if (!pfm_encode(name, &encoded, sizeof encoded, error))
             return false;
         *attribute = event_attribute(access, encoded.type, encoded.config);
@@ -143,7 +143,7 @@ GStrv list_generic_events(const Access *access)
     for (uint32_t type = PERF_TYPE_HARDWARE; type <= PERF_TYPE_SOFTWARE; type++) {
         for (uint64_t config = 0; config < GENERIC_EVENTS; config++) {
             g_autofree char *name = usual_event_name(type, config);
-            if (strcmp(name, "dummy") != 0 && event_find(access, name, &(EventAttribute){0}, NULL))
+            if (strcmp(name, "dummy") != 0 && event_find(access, name, &(EventAttribute){}, NULL))
                 g_strv_builder_add(names, name);
         }
     }

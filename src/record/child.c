@@ -41,7 +41,7 @@ bool child_start(Child *child, char **command, char **environment, const sigset_
         close(link[0]);
         for (int fd = 0; streams && fd <= STDERR_FILENO; fd++)
             dup2(streams[fd], fd);
-        if (read(link[1], &(char){0}, 1) == 1) {
+        if (read(link[1], &(char){}, 1) == 1) {
             sigprocmask(SIG_SETMASK, blocked, NULL);
             execvpe(*command, command, environment);
             send(link[1], &(int){errno}, sizeof(int), MSG_NOSIGNAL);
@@ -52,7 +52,7 @@ bool child_start(Child *child, char **command, char **environment, const sigset_
     if (child->pid > 0)
         return true;
     close(link[0]);
-    *child = (Child){0};
+    *child = (Child){};
     return fail(error, "cannot start %s: %s", *command, g_strerror(errno));
 }
 
@@ -78,7 +78,7 @@ bool child_release(Child *child, const char *name, GError **error)
 
 bool child_has_ended(const Child *child)
 {
-    siginfo_t found = {0};
+    siginfo_t found = {};
     return waitid(P_PID, (id_t)child->pid, &found, WEXITED | WNOHANG | WNOWAIT) != 0 || found.si_pid;
 }
 
@@ -87,7 +87,7 @@ void child_wait(Child *child)
     int status = 0;
     if (child->link >= 0)
         close(child->link);
-    struct rusage usage = {0};
+    struct rusage usage = {};
     TEMP_FAILURE_RETRY(wait4(child->pid, &status, 0, &usage));
     child->cpu_time = cpu_nanoseconds(usage.ru_utime) + cpu_nanoseconds(usage.ru_stime);
     child->status = WIFSIGNALED(status) ? STATUS_OF_SIGNALS + WTERMSIG(status) : WEXITSTATUS(status);

@@ -46,7 +46,7 @@ void code_free(Code *code)
 
 static const char *build_id_of(Code *code, const char *path)
 {
-    struct stat status = {0};
+    struct stat status = {};
     bool is_vdso = strcmp(path, VDSO_NAME) == 0;
     if (!is_vdso && (*path != '/' || stat(path, &status) != 0))
         return "";

@@ -89,7 +89,7 @@ GArray *counter_groups_plan(const Access *access, char **lists, GError **error)
     g_array_set_clear_func(groups, clear_group);
     for (const char *const *list = lists ? (const char *const *)lists : usual;
          *list && (lists || access->has_hardware); list++) {
-        CounterGroup group = {0};
+        CounterGroup group = {};
         if (plan_group(access, *list, &group, lists ? error : NULL)) {
             g_array_append_val(groups, group);
             continue;
@@ -136,7 +136,7 @@ double counting_total(const Counting *counting, const CounterGroup *group, unsig
     for (const OpenGroup *open = counting->groups; open < counting->groups + counting->count; open++)
         if (open->group == group && read(open->descriptors[0], &reading, sizeof reading) > 0 &&
             reading.enabled)
-            return reading_amount(&(GroupReading){0}, &reading, member, &(double){0});
+            return reading_amount(&(GroupReading){}, &reading, member, &(double){});
     return NAN;
 }
 

@@ -1,18 +1,21 @@
 #include "record/helpers.h"
 
-#include "base/embed.h"
 #include "base/file.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-EMBED(launcher, "launcher");
-EMBED(layer, "opencl_layer.so");
+static const unsigned char launcher[] = {
+#embed "launcher"
+};
+static const unsigned char layer[] = {
+#embed "opencl_layer.so"
+};
 
 const char *helper_path(Helper helper, GError **error)
 {
-    static const Text images[] = {{launcher_start, launcher_end}, {layer_start, layer_end}};
+    const Text images[] = {text_sized(launcher, sizeof launcher), text_sized(layer, sizeof layer)};
     static char paths[HELPER_COUNT][40];
     if (*paths[helper])
         return paths[helper];

@@ -30,7 +30,7 @@ struct Journal {
 
 static bool exists(const char *path)
 {
-    return lstat(path, &(struct stat){0}) == 0;
+    return lstat(path, &(struct stat){}) == 0;
 }
 
 bool keep_as_old(const char *path, GError **error)

@@ -22,7 +22,7 @@ static void take_sample(Observer *observer, Record *record, const Head *head)
 
 static void take_mapping(Observer *observer, Cursor body, const Moment *at)
 {
-    Mapped mapped = {0};
+    Mapped mapped = {};
     cursor_u64(&body);
     mapped.start = cursor_u64(&body);
     mapped.size = cursor_u64(&body);

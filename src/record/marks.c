@@ -59,7 +59,7 @@ static void put_counter(const RecordedMark *mark, const Moment *at, GString *out
 static bool take_batch(Cursor *entries, const char *end, Moment at, void *out)
 {
     Text batch = {entries->rest.start, entries->rest.start};
-    RecordedMark mark = {0};
+    RecordedMark mark = {};
     while (batch.end < end && text_length(batch) < LARGEST_BATCH && mark.kind != WEFT_MARK_COUNTER_) {
         if (!take_mark(entries, &mark))
             return false;

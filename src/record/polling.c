@@ -62,7 +62,7 @@ static Polled *start_polling(Observer *observer, const Moment *at, const TaskSta
         put_record(observer->out, RECORD_STATE, STATE_UNKNOWN, TEXT(""), &earliest);
         task_add(observer->tasks, &earliest, "", false);
     }
-    Polled polled = {is_new ? (TaskTotals){0} : totals, 0, is_new ? 0 : status->faults, start.time,
+    Polled polled = {is_new ? (TaskTotals){} : totals, 0, is_new ? 0 : status->faults, start.time,
                      is_new ? 'R' : status->state};
     Polled *kept = g_memdup2(&polled, sizeof polled);
     g_hash_table_insert(observer->polled, GINT_TO_POINTER(at->tid), kept);

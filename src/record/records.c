@@ -43,7 +43,7 @@ static void put_moment(GString *out, const Moment *at)
 
 void record_end(GString *out, size_t start, const Moment *at)
 {
-    append_text(out, text_sized(&(uint64_t){0}, (start - out->len) % 8));
+    append_text(out, text_sized(&(uint64_t){}, (start - out->len) % 8));
     if (at) {
         put_moment(out, at);
         put_u64(out, 0);

@@ -1,7 +1,6 @@
 /* What to record. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { STACKS_DWARF, STACKS_FRAME_POINTERS, STACKS_NONE } StackKind;

@@ -49,7 +49,7 @@ static void close_all(Rings *rings)
         munmap(ring->control, ring->size + (size_t)getpagesize());
         close(ring->fd);
         g_string_free(ring->wrapped, true);
-        *ring = (Ring){0};
+        *ring = (Ring){};
     }
 }
 

@@ -41,7 +41,7 @@ bool save_recording(const Trace *trace, const char *path, GError **error)
 
 static gint compare_ages(gconstpointer a, gconstpointer b, gpointer unused)
 {
-    struct stat first = {0}, second = {0};
+    struct stat first = {}, second = {};
     stat(*(char *const *)a, &first);
     stat(*(char *const *)b, &second);
     int64_t ahead = (second.st_mtim.tv_sec - first.st_mtim.tv_sec) * 1000 * MILLISECONDS +

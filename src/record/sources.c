@@ -273,7 +273,7 @@ static int start_holder(const GArray *descriptors)
             if (!is_kept[fd] && fd != link[0])
                 close(fd);
         closefrom(highest + 1);
-        _exit(read(link[0], &(char){0}, 1) < 0);
+        _exit(read(link[0], &(char){}, 1) < 0);
     }
     close(link[0]);
     return link[1];

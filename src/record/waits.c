@@ -24,7 +24,7 @@ static bool read_registers(GString *buffer, const Task *task, uint64_t *register
 
 static void put_stack(Observer *observer, const Task *task, const Moment *at)
 {
-    uint64_t registers[USER_REGISTER_COUNT] = {0}, again[USER_REGISTER_COUNT] = {0};
+    uint64_t registers[USER_REGISTER_COUNT] = {}, again[USER_REGISTER_COUNT] = {};
     char stack[STACK_COPY];
     if (!read_registers(observer->buffer, task, registers))
         return;

@@ -20,7 +20,7 @@ void event_list_state_clear(EventListState *list)
     event_order_clear(&list->order);
     g_free(list->search);
     event_set_free(list->matches);
-    *list = (EventListState){0};
+    *list = (EventListState){};
 }
 
 /* Called with the lock held. */

@@ -92,7 +92,7 @@ static bool answer_tree(const Api *api, Call *call, const Result *flames, uint32
 bool call_flame(Api *api, Call *call, GError **error)
 {
     g_auto(Selection) selection = SELECT_ALL;
-    g_auto(NamedTree) wall = {0};
+    g_auto(NamedTree) wall = {};
     Text of = text_of(call_text(call, "of"));
     const NamedTree *named = text_is_among(of, "wall off-cpu")               ? &wall
                              : text_equals(of, TEXT("diff")) && api->changes ? &api->changed_stacks
@@ -131,7 +131,7 @@ static void append_bands(const Api *api, GString *out, const GArray *bands)
 {
     static const ResultColumn columns[] = {{"item", UNIT_ID},      {"name", UNIT_TEXT},
                                            {"colour", UNIT_ID},    {"first_ns", UNIT_TIME},
-                                           {"last_ns", UNIT_TIME}, {0}};
+                                           {"last_ns", UNIT_TIME}, {}};
     g_autoptr(Result) result = result_new(columns);
     for (guint i = 0; i < bands->len; i++) {
         const Band *band = &g_array_index(bands, Band, i);
@@ -146,7 +146,7 @@ static void append_bands(const Api *api, GString *out, const GArray *bands)
 bool call_load_graphs(Api *api, Call *call, GError **error)
 {
     g_auto(Selection) selection = SELECT_ALL;
-    g_auto(LoadGraphs) graphs = {0};
+    g_auto(LoadGraphs) graphs = {};
     g_autoptr(GArray) cpus = call_selection(api, call, &selection, error)
                                  ? call_ids(call, "graphs", COUNT(api->trace->cpus), error)
                                  : NULL;

@@ -43,7 +43,7 @@ static bool run_query(Api *api, const char *text, GError **error)
     sql_state_clear(sql);
     g_autoptr(Query) query = query_new(sql->connection, text);
     const ResultColumn *columns = query_last_statement(query, error);
-    sql->columns = columns_copy(columns ? columns : &(ResultColumn){0});
+    sql->columns = columns_copy(columns ? columns : &(ResultColumn){});
     sql->result = result_new(sql->columns);
     sql->run++;
     sql->is_cut = columns && collect_rows(query, sql->result, error);

@@ -205,7 +205,7 @@ bool answer_kept_table(const Api *api, Call *call, const Result *result, Arrange
 
 bool answer_table(const Api *api, Call *call, const Result *result, GError **error)
 {
-    Arrangement arrangement = {0};
+    Arrangement arrangement = {};
     bool ok = result && answer_kept_table(api, call, result, &arrangement, error);
     arrangement_clear(&arrangement);
     return ok;

@@ -12,7 +12,7 @@
 /* Where there are too many to draw, the shortest join the one before. */
 static void append_steps(const Api *api, GString *out, const GArray *steps)
 {
-    static const ResultColumn columns[] = {{"utid", UNIT_ID}, {"from", UNIT_TIME}, {"to", UNIT_TIME}, {0}};
+    static const ResultColumn columns[] = {{"utid", UNIT_ID}, {"from", UNIT_TIME}, {"to", UNIT_TIME}, {}};
     g_autoptr(Result) result = result_new(columns);
     const PathStep *all = (const PathStep *)steps->data;
     int64_t shortest = steps->len > MAX_STEPS ? (all[steps->len - 1].end - all->start) / MAX_STEPS : 0;

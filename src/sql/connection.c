@@ -105,7 +105,7 @@ bool sql_is_complete(const char *sql)
 
 Result *connection_schema(Connection *connection, GError **error)
 {
-    static const ResultColumn columns[] = {{"table", UNIT_TEXT}, {"column", UNIT_TEXT}, {0}};
+    static const ResultColumn columns[] = {{"table", UNIT_TEXT}, {"column", UNIT_TEXT}, {}};
     const GPtrArray *specs = all_table_specs();
     g_autoptr(GString) sql = g_string_new(
         "SELECT t.name, c.name FROM (SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') "

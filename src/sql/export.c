@@ -50,8 +50,8 @@ static bool make_rows(void *context, uint32_t part, unsigned worker, GString *ou
     Relation relation = *export->relation;
     Items rows = items_of_part(relation.row_count, ROWS_PER_PART, part);
     unsigned count = spec_column_count(relation.spec), first = has_key(relation.spec);
-    Cell cells[MAX_SQL_COLUMNS] = {0};
-    Scan scan = {0};
+    Cell cells[MAX_SQL_COLUMNS] = {};
+    Scan scan = {};
     relation.database = &export->databases[worker];
     if (!scan_start(&scan, &relation,
                     &(ScanRequest){(int64_t)rows.first, (int64_t)rows.end - 1, INT64_MIN, INT64_MAX}, error))
@@ -108,11 +108,11 @@ static bool make_values(void *context, uint32_t part, unsigned worker, GString *
     Items sets = items_of_part(argument_set_count(export->trace), ROWS_PER_PART, part);
     g_autoptr(GString) scratch = g_string_new(NULL);
     for (size_t set = sets.first; set < sets.end; set++) {
-        FieldList fields = {0};
+        FieldList fields = {};
         if (firsts[set] == set && !arguments_load(reader, set, &fields, error))
             return false;
         for (unsigned place = 0; place < fields.count; place++) {
-            Cell cells[1 + ARGUMENT_COLUMNS] = {0};
+            Cell cells[1 + ARGUMENT_COLUMNS] = {};
             char digits[FIELD_DIGITS];
             for (ArgumentColumn column = 0; column < ARGUMENT_COLUMNS; column++)
                 cells[1 + column] = argument_cell(&fields.items[place], column, digits, scratch);

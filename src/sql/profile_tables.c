@@ -95,7 +95,7 @@ static const ColumnSpec sample_columns[] = {
     {"event", "TEXT", NULL, ROLE_PLAIN, sample_profile, &profile_domain},
     {"period", "INTEGER", sample_period},
     {"comm", "TEXT", sample_thread_name},
-    {0},
+    {},
 };
 
 static const TableSpec perf_sample = {"perf_sample", sample_columns,    0,          count_samples,
@@ -111,7 +111,7 @@ static const ColumnSpec callsite_columns[] = {
     {"depth", "INTEGER", stack_depth},
     {"parent_id", "INTEGER", stack_caller},
     {"frame_id", "INTEGER", stack_frame},
-    {0},
+    {},
 };
 
 static const TableSpec callsite = {"stack_profile_callsite", callsite_columns, 0, count_stacks};
@@ -134,7 +134,7 @@ static Cell frame_symbol_set(const Place *at)
 static const ColumnSpec frame_columns[] = {
     {"id", "INTEGER", cell_of_row, ROLE_ID},        {"name", "TEXT", frame_name},
     {"mapping", "INTEGER", frame_binary},           {"rel_pc", "INTEGER", frame_address},
-    {"symbol_set_id", "INTEGER", frame_symbol_set}, {0},
+    {"symbol_set_id", "INTEGER", frame_symbol_set}, {},
 };
 
 static const TableSpec frame = {"stack_profile_frame", frame_columns, 0, count_frames};
@@ -161,7 +161,7 @@ static const ColumnSpec symbol_columns[] = {
     {"source_file", "TEXT", source_file},
     {"line_number", "INTEGER", source_line},
     {"inlined", "INTEGER", source_is_inlined},
-    {0},
+    {},
 };
 
 static const TableSpec symbol = {"stack_profile_symbol", symbol_columns, 0, count_sources};
@@ -170,7 +170,7 @@ static const ColumnSpec mapping_columns[] = {
     {"id", "INTEGER", cell_of_row, ROLE_ID},
     {"build_id", "TEXT", binary_build_id},
     {"name", "TEXT", binary_path},
-    {0},
+    {},
 };
 
 static const TableSpec mapping = {"stack_profile_mapping", mapping_columns, 0, count_binaries};

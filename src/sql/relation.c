@@ -148,7 +148,7 @@ static bool sort_items(Relation *relation, unsigned column, bool descending, boo
                        const uint32_t *items, uint32_t count, Bulk *sorted, Bulk *first, GError **error)
 {
     const Ranking *ranking = relation_ranking(relation, column, error);
-    g_auto(Bulk) scratch = {0};
+    g_auto(Bulk) scratch = {};
     if (!ranking || !bulk_reserve(first, (ranking->rank_count + (size_t)2) * sizeof(uint32_t), error) ||
         !bulk_reserve(sorted, (count + (size_t)1) * sizeof(uint32_t), error) ||
         !bulk_reserve(&scratch, (count + (size_t)1) * sizeof(uint32_t), error))
@@ -176,7 +176,7 @@ static bool sort_items(Relation *relation, unsigned column, bool descending, boo
 bool relation_sort(Relation *relation, unsigned column, bool descending, const uint32_t *rows, uint32_t count,
                    Bulk *sorted, GError **error)
 {
-    g_auto(Bulk) first = {0};
+    g_auto(Bulk) first = {};
     return sort_items(relation, column, descending, false, rows, count, sorted, &first, error);
 }
 

@@ -20,7 +20,7 @@ static Rows narrow(const Scan *scan)
     Rows rows = {MAX(scan->at.segment_rows.first, scan->ids.first),
                  MIN(scan->at.segment_rows.end, scan->ids.end)};
     if (rows.first >= rows.end)
-        return (Rows){0};
+        return (Rows){};
     if (scan->first_time != INT64_MIN)
         rows.first = spec->find_time(scan->at.trace, rows, scan->first_time);
     if (scan->last_time != INT64_MAX)
@@ -170,7 +170,7 @@ static bool use_matches(Scan *scan, const ScanRequest *request, GError **error)
             uint32_t rank = relation_find_rank(relation, column, &request->matches[i].value);
             bool ok = true;
             if (rank == NONE) {
-                scan->segments = (Rows){0};
+                scan->segments = (Rows){};
                 return true;
             }
             if (wants_segments && !scan->segment_list) {
@@ -197,7 +197,7 @@ static void go_through(Scan *scan, const uint32_t *rows, uint32_t count)
 {
     scan->is_merging = false;
     scan->filter_count = 0;
-    scan->segments = (Rows){0};
+    scan->segments = (Rows){};
     scan->row_list = rows;
     scan->rows = (Rows){0, count};
 }

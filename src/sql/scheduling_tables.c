@@ -78,7 +78,7 @@ static const ColumnSpec run_columns[] = {
     {"priority", "INTEGER", run_priority},
     {"ucpu", "INTEGER", NULL, ROLE_SEGMENT, code_of_segment, &cpu_domain},
     {"ts_end", "INTEGER", run_end},
-    {0},
+    {},
 };
 
 static const TableSpec sched = {"sched", run_columns, 0, run_count, is_seen_run, runs_by_cpu, find_run};
@@ -190,7 +190,7 @@ static const ColumnSpec state_columns[] = {
     {"waker_id", "INTEGER", state_of_waker},
     {"irq_context", "INTEGER", state_is_from_interrupt},
     {"ucpu", "INTEGER", NULL, ROLE_PLAIN, state_cpu, &optional_cpu_domain},
-    {0},
+    {},
 };
 
 static const TableSpec thread_state = {"thread_state", state_columns,    0,         state_row_count,
@@ -253,7 +253,7 @@ static const ColumnSpec thread_columns[] = {
     {"upid", "INTEGER", thread_process},
     {"is_main_thread", "INTEGER", thread_is_main},
     {"is_idle", "INTEGER", thread_is_idle},
-    {0},
+    {},
 };
 
 static const TableSpec thread = {"thread", thread_columns, 0, thread_count};
@@ -296,7 +296,7 @@ static const ColumnSpec process_columns[] = {
     {"start_ts", "INTEGER", process_start},
     {"end_ts", "INTEGER", process_end},
     {"parent_upid", "INTEGER", process_parent},
-    {0},
+    {},
 };
 
 static const TableSpec process = {"process", process_columns, 0, process_count};

@@ -8,6 +8,8 @@
  * so the time taken is that of sorting plus the size of the output. */
 #include "sql/modules.h"
 
+#include <stdckdint.h>
+
 /* Each side is read as these, and then its other columns. */
 enum { PARTITION, TS, DUR, FIRST_OTHER };
 
@@ -249,7 +251,7 @@ static void enter_partition(JoinCursor *cursor)
 static int64_t end_of(int64_t start, int64_t duration)
 {
     int64_t end;
-    return __builtin_add_overflow(start, duration, &end) ? INT64_MAX : end;
+    return ckd_add(&end, start, duration) ? INT64_MAX : end;
 }
 
 /* Moves `link` on to a right row that overlaps the left one. Those that have ended leave the list for good.

@@ -317,7 +317,7 @@ static int start_scan(sqlite3_vtab_cursor *base, int number, const char *plan, i
 {
     TableCursor *cursor = (TableCursor *)base;
     const VirtualTable *table = (const VirtualTable *)base->pVtab;
-    sqlite3_value *parameters[PARAMETER_COUNT] = {0};
+    sqlite3_value *parameters[PARAMETER_COUNT] = {};
     ScanRequest request;
     request.first_id = request.first_time = INT64_MIN;
     request.last_id = request.last_time = INT64_MAX;

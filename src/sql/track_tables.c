@@ -117,7 +117,7 @@ static const ColumnSpec slice_columns[] = {
     {"arg_set_id", "INTEGER", slice_arguments},
     {"cat", "TEXT", NULL, ROLE_PLAIN, slice_label, &category_domain},
     {"slice_id", "INTEGER", cell_of_row, ROLE_ID},
-    {0},
+    {},
 };
 
 static const TableSpec slice = {"slice", slice_columns, 0, slice_count, NULL, slices_by_lane, find_slice};
@@ -158,7 +158,7 @@ static const ColumnSpec counter_columns[] = {
     {"ts", "INTEGER", value_time, ROLE_TIME},
     {"track_id", "INTEGER", NULL, ROLE_SEGMENT, code_of_segment, &track_domain},
     {"value", "REAL", counter_value},
-    {0},
+    {},
 };
 
 static const TableSpec counter = {"counter",      counter_columns, 0,         value_count,
@@ -218,7 +218,7 @@ static bool is_counter_track(const Place *at)
 // clang-format off
 #define TRACK_COLUMNS {"id", "INTEGER", cell_of_row, ROLE_ID}, {"name", "TEXT", name_of_track}, {"type", "TEXT", track_type}
 #define UNIT_COLUMN {"unit", "TEXT", track_unit}
-#define LAST_COLUMNS {"parent_id", "INTEGER", track_parent}, {0}
+#define LAST_COLUMNS {"parent_id", "INTEGER", track_parent}, {}
 
 /* The table `name` has the tracks of slices, or of a counter, that belong to a CPU, thread or process. */
 #define SCOPED_TRACKS(name, of_scope, is_counter, ...)                                            \
@@ -257,7 +257,7 @@ static Cell flow_to(const Place *at)
 static const ColumnSpec flow_columns[] = {{"id", "INTEGER", cell_of_row, ROLE_ID},
                                           {"slice_out", "INTEGER", flow_from},
                                           {"slice_in", "INTEGER", flow_to},
-                                          {0}};
+                                          {}};
 static const TableSpec flow = {"flow", flow_columns, 0, flow_count};
 
 const TableSpec *const track_tables[] = {

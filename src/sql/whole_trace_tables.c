@@ -54,7 +54,7 @@ static const ColumnSpec event_columns[] = {
     {"utid", "INTEGER", NULL, ROLE_PLAIN, event_thread, &thread_domain},
     {"arg_set_id", "INTEGER", cell_of_row, ROLE_ID},
     {"ucpu", "INTEGER", NULL, ROLE_PLAIN, event_cpu, &cpu_domain},
-    {0},
+    {},
 };
 
 static const TableSpec ftrace_event = {"ftrace_event", event_columns, 0, event_count, NULL, NULL, find_event};
@@ -63,7 +63,7 @@ static const TableSpec raw = {"raw", event_columns, 0,          event_count,
 
 static const ResultColumn stat_columns[] = {
     {"id", UNIT_ID},       {"name", UNIT_TEXT},   {"idx", UNIT_ID},           {"severity", UNIT_TEXT},
-    {"source", UNIT_TEXT}, {"value", UNIT_COUNT}, {"description", UNIT_TEXT}, {0},
+    {"source", UNIT_TEXT}, {"value", UNIT_COUNT}, {"description", UNIT_TEXT}, {},
 };
 
 /* Every kind of problem has a row, also if it did not occur. */
@@ -96,7 +96,7 @@ static Result *list_stats(const TableSpec *spec, const Trace *trace)
 
 static const TableSpec stats = {"stats", .result_columns = stat_columns, .compute = list_stats};
 
-static const ResultColumn bound_columns[] = {{"start_ts", UNIT_TIME}, {"end_ts", UNIT_TIME}, {0}};
+static const ResultColumn bound_columns[] = {{"start_ts", UNIT_TIME}, {"end_ts", UNIT_TIME}, {}};
 
 static Result *list_bounds(const TableSpec *spec, const Trace *trace)
 {

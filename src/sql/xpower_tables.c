@@ -78,11 +78,11 @@ static Result *list_settings(const TableSpec *spec, const Trace *trace)
 
 void add_xpower_tables(GPtrArray *specs)
 {
-    static const ResultColumn strings[] = {{"id", UNIT_ID}, {"data", UNIT_TEXT}, {0}};
+    static const ResultColumn strings[] = {{"id", UNIT_ID}, {"data", UNIT_TEXT}, {}};
     static const ResultColumn filters[] = {
-        {"id", UNIT_ID}, {"type", UNIT_TEXT}, {"name", UNIT_TEXT}, {"source_arg_set_id", UNIT_ID}, {0}};
+        {"id", UNIT_ID}, {"type", UNIT_TEXT}, {"name", UNIT_TEXT}, {"source_arg_set_id", UNIT_ID}, {}};
     static const ResultColumn settings[] = {
-        {"id", UNIT_ID}, {"trace_source", UNIT_TEXT}, {"key", UNIT_TEXT}, {"value", UNIT_TEXT}, {0}};
+        {"id", UNIT_ID}, {"trace_source", UNIT_TEXT}, {"key", UNIT_TEXT}, {"value", UNIT_TEXT}, {}};
     static const TableSpec others[] = {
         {"data_dict", .result_columns = strings, .compute = list_strings},
         {"measure_filter", .result_columns = filters, .compute = list_filters},

@@ -51,7 +51,7 @@ ElfFile *elf_file_open(const char *path)
     Elf *elf = map_file(path);
     if (!elf)
         return NULL;
-    GElf_Ehdr header = {0};
+    GElf_Ehdr header = {};
     GElf_Phdr segment;
     const void *id;
     gelf_getehdr(elf, &header);
@@ -108,7 +108,7 @@ static Elf_Scn *find_section(const ElfFile *file, const char *name, GElf_Shdr *h
 
 bool elf_file_has_section(const ElfFile *file, const char *name)
 {
-    return find_section(file, name, &(GElf_Shdr){0});
+    return find_section(file, name, &(GElf_Shdr){});
 }
 
 Dwarf *elf_file_dwarf(ElfFile *file)
@@ -167,7 +167,7 @@ static bool is_code(const ElfFile *file, const GElf_Sym *symbol, const char *nam
 
 void elf_file_list_functions(const ElfFile *file, SymbolTable *table)
 {
-    GElf_Shdr header = {0};
+    GElf_Shdr header = {};
     GElf_Sym symbol;
     Elf_Scn *section = find_section(file, ".symtab", &header);
     Elf_Data *data = elf_getdata(section ? section : find_section(file, ".dynsym", &header), NULL);
@@ -189,7 +189,7 @@ void elf_file_list_functions(const ElfFile *file, SymbolTable *table)
 /* The stubs end their section, in the order of the slots that they jump through. */
 void elf_file_list_stubs(const ElfFile *file, SymbolTable *table)
 {
-    GElf_Shdr stubs, relocations, symbols = {0};
+    GElf_Shdr stubs, relocations, symbols = {};
     GElf_Rela relocation;
     GElf_Sym symbol;
     Elf_Data *relocation_data = elf_getdata(find_section(file, ".rela.plt", &relocations), NULL);

@@ -26,7 +26,7 @@ KernelIndex *kernel_index_new(Text text, Bulk *holder)
     size_t most = text_length(text) / STRETCH_BYTES + 1;
     KernelIndex *index = g_new(KernelIndex, 1);
     *index = (KernelIndex){*holder, .whole = {text}, g_new0(Stretch, most), g_new(uint64_t, most)};
-    *holder = (Bulk){0};
+    *holder = (Bulk){};
     g_mutex_init(&index->lock);
     for (uint32_t count = 0; text_length(text) > STRETCH_BYTES; index->start_count = ++count) {
         Text line = text_take_until(&text, '\n');

@@ -42,7 +42,7 @@ static inline SymbolTable *parse_lines(Text text, Bulk *holder, bool (*parse_lin
         symbol_table_take_text(table, holder);
     for (Text rest = holder ? text : text_sized(symbol_table_keep(table, text), text_length(text));
          !text_is_empty(rest);) {
-        Symbol symbol = {0};
+        Symbol symbol = {};
         if (parse_line(text_trim(text_take_until(&rest, '\n')), &symbol))
             symbol_table_add(table, symbol);
     }

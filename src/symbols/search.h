@@ -1,6 +1,5 @@
 #pragma once
 
-#include <stdbool.h>
 #include <time.h>
 
 /* Where a profile's symbols are looked for. Any path may be NULL. */

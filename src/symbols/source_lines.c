@@ -107,7 +107,7 @@ void source_index_find(SourceIndex *index, uint64_t address, GArray *lines)
     if (!row || dwarf_lineno(row, &number) != 0 || dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
         return;
     const Extent *function = find_extent(functions_of(index, &unit->die), address);
-    Dwarf_Die scope = function ? function->die : (Dwarf_Die){0};
+    Dwarf_Die scope = function ? function->die : (Dwarf_Die){};
     const char *name = NULL;
     for (unsigned depth = 0; function && depth < MAX_NESTING && enter_scope(&scope, address); depth++) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)

@@ -40,7 +40,7 @@ char *symbol_table_keep(SymbolTable *table, Text text)
 void symbol_table_take_text(SymbolTable *table, Bulk *text)
 {
     table->whole_text = *text;
-    *text = (Bulk){0};
+    *text = (Bulk){};
 }
 
 void symbol_table_expect(SymbolTable *table, size_t count)
@@ -71,7 +71,7 @@ static bool sort_symbols(SymbolTable *table)
     while (first && symbols[first - 1].address > lowest)
         first--;
     size_t count = table->count - first;
-    g_auto(Bulk) order = {0}, scratch = {0};
+    g_auto(Bulk) order = {}, scratch = {};
     if (!bulk_reserve(&order, count * sizeof(Keyed), NULL))
         return false;
     for (size_t i = 0; i < count; i++)

@@ -16,7 +16,7 @@ static bool add_section(Elf_Scn *section, Elf64_Shdr *header, Bulk *memory, size
 {
     const Elf_Data *data = elf_rawdata(section, NULL);
     bool is_packed = header->sh_flags & SHF_COMPRESSED;
-    Elf64_Chdr packing = {0};
+    Elf64_Chdr packing = {};
     if (!data || !data->d_buf || (is_packed && data->d_size < sizeof packing))
         return false;
     if (is_packed)

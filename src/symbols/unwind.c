@@ -86,7 +86,7 @@ static Operation operation_of(const Dwarf_Op *op)
     if (op->atom != DW_OP_bregx && op->atom != DW_OP_regx)
         return (Operation){op->atom == DW_OP_call_frame_cfa ? 0 : (int64_t)op->number, op->atom};
     return op->number < UNWIND_REGISTERS ? (Operation){(int64_t)op->number2, op->atom, (uint8_t)op->number}
-                                         : (Operation){0};
+                                         : (Operation){};
 }
 
 static void add_expression(UnwindRule *rule, const Dwarf_Op *ops, size_t count, uint8_t target)
@@ -189,7 +189,7 @@ static inline bool evaluate(const UnwindState *state, const Operation **next, ui
         *value = state->registers[op->base] + (uint64_t)(*next)++->number;
         return true;
     }
-    uint64_t operands[MAX_OPERANDS + 1] = {0}, *top = operands;
+    uint64_t operands[MAX_OPERANDS + 1] = {}, *top = operands;
     bool ok = true;
     do {
         op = (*next)++;

@@ -135,7 +135,7 @@ static void write_step(Writer *writer, EventReader *reader, const SliceStep *ste
     if (writer->is_async)
         g_string_append_printf(out, ",\"id2\":{\"local\":\"0x%x\"}", step->root);
     FieldList arguments =
-        step->is_end ? (FieldList){0} : exported_arguments(trace, reader, step->slice, writer->sink);
+        step->is_end ? (FieldList){} : exported_arguments(trace, reader, step->slice, writer->sink);
     if (arguments.count)
         append_json_arguments(g_string_append(out, ",\"args\":"), arguments);
     g_string_append_c(out, '}');
@@ -262,7 +262,7 @@ static void write_samples(void *whole, Items rows, unsigned worker, Sink *part)
 static void write_events(Writer *writer)
 {
     const Trace *trace = writer->trace;
-    g_auto(SliceWalk) walk = {0};
+    g_auto(SliceWalk) walk = {};
     begin_list(writer, "\"traceEvents\":[");
     write_names(writer);
     write_machine_names(writer);

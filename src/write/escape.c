@@ -3,7 +3,7 @@
 #include "base/compiler.h"
 
 #define REPLACEMENT "\xef\xbf\xbd"
-#define NOT_UTF8 ((gunichar)-1)
+#define NOT_UTF8 ((gunichar) - 1)
 
 typedef uint8_t Bytes __attribute__((vector_size(16)));
 

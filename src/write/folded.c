@@ -34,7 +34,7 @@ static void append_line(GString *out, const Trace *trace, const CallTree *tree, 
 bool write_folded(const Trace *trace, const Selection *selection, int fd, GError **error)
 {
     uint32_t profile = first_selected_profile(trace, selection, error);
-    g_auto(CallTree) tree = {0};
+    g_auto(CallTree) tree = {};
     if (profile == NONE ||
         !call_tree_build(trace, selection, profile, TREE_WITH_INLINED | TREE_IN_FUNCTIONS, &tree, error))
         return false;

@@ -27,9 +27,9 @@ static bool is_only_listed(const char *name)
 
 bool kernel_story_gather(const Trace *trace, KernelStory *story, GError **error)
 {
-    EventClock clock = {0};
+    EventClock clock = {};
     g_autofree bool *is_listed = g_new0(bool, COUNT(trace->event_types) + 1);
-    g_auto(Bulk) scratch = {0};
+    g_auto(Bulk) scratch = {};
     size_t most = COUNT(trace->runs) + (size_t)1;
     for (uint32_t type = 0; type < COUNT(trace->event_types); type++)
         is_listed[type] = is_only_listed(trace_string(trace, trace->event_types.name[type]));

@@ -81,7 +81,7 @@ bool write_load_svg(const Trace *trace, const Selection *selection, const char *
     shown.from = MAX(selection->from, trace->start);
     shown.to = MAX(MIN(selection->to, trace->end + 1), shown.from);
     g_autoptr(GArray) cpus = list_graphs(trace, &shown);
-    g_auto(LoadGraphs) graphs = {0};
+    g_auto(LoadGraphs) graphs = {};
     LoadRequest request = {profile, PLOT_WIDTH / PIXELS_PER_BUCKET, threshold_percent,
                            (const uint32_t *)cpus->data, cpus->len};
     if (!load_graphs_make(trace, &shown, &request, &graphs, error))

@@ -36,7 +36,7 @@ uint32_t next_flow_end(const SliceWalk *walk, uint32_t end)
 
 FieldList exported_arguments(const Trace *trace, EventReader *reader, uint32_t slice, Sink *sink)
 {
-    FieldList list = {0};
+    FieldList list = {};
     if (!sink->error)
         arguments_load(reader, slice_argument_set(trace, slice), &list, &sink->error);
     return list;
@@ -70,7 +70,7 @@ static Open open_slice(const Walker *walker, uint32_t lane, uint32_t slice, uint
     const Trace *trace = walker->trace;
     const Slices *slices = &trace->slices;
     uint32_t below = trace->lanes.below[lane];
-    Rows rows = below == NONE ? (Rows){0} : track_rows(&trace->slice_starts, below);
+    Rows rows = below == NONE ? (Rows){} : track_rows(&trace->slice_starts, below);
     if (below != NONE) {
         uint32_t hint = walker->last_start[below];
         rows.first = hint > rows.first && slices->time[hint - 1] < slices->time[slice] ? hint : rows.first;
@@ -128,7 +128,7 @@ static void walk_tree(const Walker *walker, uint32_t lane, uint32_t root)
 bool slice_walk_make(const Trace *trace, SliceWalk *walk, GError **error)
 {
     size_t lanes = COUNT(trace->lanes) + (size_t)2;
-    g_auto(Bulk) stack = {0}, last_start = {0}, has_label = {0};
+    g_auto(Bulk) stack = {}, last_start = {}, has_label = {};
     if (!list_flow_ends(trace, walk, error) ||
         !bulk_reserve(&walk->steps, 2 * (size_t)COUNT(trace->slices) * sizeof(SliceStep), error) ||
         !bulk_reserve(&stack, lanes * sizeof(Open), error) ||

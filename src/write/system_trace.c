@@ -83,7 +83,7 @@ static void write_part(void *whole, Items items, unsigned worker, Sink *part)
 
 void write_system_trace(const Trace *trace, EventReaders *readers, Sink *sink)
 {
-    g_auto(KernelStory) story = {0};
+    g_auto(KernelStory) story = {};
     if (sink->error || !kernel_story_gather(trace, &story, &sink->error) || !story.count)
         return;
     g_string_append(sink->out, OPENING);

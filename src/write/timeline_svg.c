@@ -55,9 +55,9 @@ static bool same_box(Box a, Box b)
 static void draw_layer(const Plot *plot, const Cell *row, const Pixel *pixels, BoxOf box_of, int layer,
                        bool is_lane)
 {
-    Box open = {0};
+    Box open = {};
     for (uint32_t i = 0, start = 0; i <= plot->pixels; i++) {
-        Box box = i < plot->pixels ? box_of(plot, row, &pixels[i], layer) : (Box){0};
+        Box box = i < plot->pixels ? box_of(plot, row, &pixels[i], layer) : (Box){};
         if (i < plot->pixels && same_box(box, open) && !(is_lane && pixels[i].lane.is_new))
             continue;
         int x = x_of(plot, start), width = x_of(plot, i) - x;
@@ -96,10 +96,10 @@ static Box cpu_box(const Plot *plot, const Cell *row, const Pixel *pixel, int la
         return (Box){HATCHED, floor - room,
                      COUNT(plot->trace->runs) ? height_of(pixel->cpu.unknown, room) : 0};
     if (layer == LAYER_TICKS)
-        return pixel->cpu.has_event ? (Box){thread_colour(plot->trace, thread), 2, TICK_HEIGHT} : (Box){0};
+        return pixel->cpu.has_event ? (Box){thread_colour(plot->trace, thread), 2, TICK_HEIGHT} : (Box){};
     return height ? (Box){thread_colour(plot->trace, thread), floor - height, height,
                           thread_name(plot->trace, thread), thread}
-                  : (Box){0};
+                  : (Box){};
 }
 
 static Box thread_box(const Plot *plot, const Cell *row, const Pixel *pixel, int layer)
@@ -117,13 +117,13 @@ static Box thread_box(const Plot *plot, const Cell *row, const Pixel *pixel, int
     /* Waits are stacked on the running time, and are a third as thick. */
     for (int below = LAYER_RUNNING; below <= layer; below++)
         floor -= height = height_of(shares[below - LAYER_RUNNING], below == LAYER_RUNNING ? room : room / 3);
-    return height ? (Box){colours[layer - LAYER_RUNNING], floor, height} : (Box){0};
+    return height ? (Box){colours[layer - LAYER_RUNNING], floor, height} : (Box){};
 }
 
 static Box lane_box(const Plot *plot, const Cell *row, const Pixel *pixel, int layer)
 {
     if (pixel->lane.label == NONE)
-        return (Box){0};
+        return (Box){};
     const char *name = trace_string(plot->trace, plot->trace->labels.name[pixel->lane.label]);
     return (Box){name_colour(name), 0, row_heights[ROW_LANE] - 1, name, pixel->lane.label};
 }
@@ -152,7 +152,7 @@ static int heat_height(const Cell *row)
 static Box heat_box(const Plot *plot, const Cell *row, const Pixel *pixel, int layer)
 {
     double share = share_on_scale(row, pixel);
-    return isnan(share) ? (Box){0}
+    return isnan(share) ? (Box){}
                         : (Box){ramp_colour(round(share * HEAT_STEPS) / HEAT_STEPS), 0, heat_height(row)};
 }
 

@@ -50,7 +50,7 @@ bool find_wait(const Evidence *evidence, const Selection *selection, int64_t tim
                GError **error)
 {
     const Trace *trace = evidence->trace;
-    g_auto(Subject) subject = {0};
+    g_auto(Subject) subject = {};
     double best = 0, claim;
     Stretch found;
     if (!trace_has_switches(trace))

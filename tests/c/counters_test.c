@@ -167,8 +167,8 @@ static void shares_add_up_to_the_core_and_windows_to_their_union(void **state)
         g_autoptr(GString) log = g_string_new(NULL);
         int64_t start = g_array_index(records, Record, 0).time,
                 length = g_array_index(records, Record, records->len - 1).time - start,
-                ends[READINGS + 1] = {0};
-        double amounts[READINGS] = {0};
+                ends[READINGS + 1] = {};
+        double amounts[READINGS] = {};
         for (int i = 0; i < READINGS; i++) {
             ends[i + 1] = ends[i] + 1 + (int64_t)(g_rand_double(random) * 2 * (double)length / READINGS);
             for (int cpu = 0, count; cpu < CPUS; cpu++, amounts[i] += count)

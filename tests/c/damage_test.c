@@ -55,7 +55,7 @@ static void every_fixture_is_cut_at_fifty_lengths(void **state)
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(Source) plain = open_unpacked(paths->pdata[i], NULL);
         g_autoptr(GMappedFile) packed = g_mapped_file_new(paths->pdata[i], false, NULL);
-        g_auto(Bulk) buffer = {0};
+        g_auto(Bulk) buffer = {};
         Text bytes;
         assert_true(source_read_text(plain, 0, plain->size, &buffer, &bytes, NULL));
         check_cuts(paths->pdata[i], bytes, 0);

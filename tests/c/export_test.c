@@ -176,7 +176,7 @@ static void samples_fall_in_the_runs_of_their_threads(void **state)
 {
     g_autoptr(Trace) trace =
         trace_open_all((const char *[]){FIXTURES "/mono.perf.data.xz", FIXTURES "/mono.dat.xz", NULL},
-                       (Offset[2]){0}, 2, NULL, NULL);
+                       (Offset[2]){}, 2, NULL, NULL);
     assert_query(trace,
                  "select count(*) > 100, count(*) = sum(exists(select 1 from sched s where s.utid = p.utid "
                  "and s.cpu = p.cpu and p.ts between s.ts and s.ts + s.dur)) from perf_sample p;"

@@ -7,7 +7,7 @@
 #include <glib/gstdio.h>
 
 #define CHAIN(...) ((const uint64_t[]){__VA_ARGS__, 0})
-#define PLAIN ((PerfStyle){0})
+#define PLAIN ((PerfStyle){})
 #define FRAMES                                                                                               \
     "perf_sample s join stack_profile_callsite c on c.id = callsite_id join stack_profile_frame f on f.id "  \
     "= c.frame_id "                                                                                          \
@@ -36,7 +36,7 @@ static uint64_t put_random_samples(PerfWriter *writer, unsigned rounds, unsigned
                 sum += period * time;
             }
         }
-        put_record(writer, 55, 0, (Stamp){0}, "s", "a record of the future");
+        put_record(writer, 55, 0, (Stamp){}, "s", "a record of the future");
         put_round(writer);
     }
     return sum;
@@ -171,7 +171,7 @@ static void losses_are_counted_once(void **state)
     PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
     put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(0x1000));
     put_record(&writer, PERF_RECORD_LOST, 0, (Stamp){9, 5, 5}, "88", 10UL, 42UL);
-    put_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, (Stamp){0}, "8", 42UL);
+    put_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, (Stamp){}, "8", 42UL);
     g_autoptr(Trace) trace = open_written(&writer);
     assert_query(trace, PROBLEMS, "lost_samples|42\n");
 }

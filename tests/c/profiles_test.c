@@ -179,14 +179,14 @@ static void small_items_fold_by_the_range_in_view(void **state)
                                        "small 2 [1] 3.1: 15 c: 1 f (/x)\ntiny 3 [1] 3.2: 5 c: 1 f (/x)\n");
     LoadRequest request = {0, 1, 20, (const uint32_t[]){WHOLE_MACHINE, 1}, 2};
     Selection selection = {.from = 0, .to = 4000000000, .interval = 2000000000};
-    g_auto(LoadGraphs) whole = {0};
+    g_auto(LoadGraphs) whole = {};
     assert_true(load_graphs_make(trace, &selection, &request, &whole, NULL));
     assert_string_equal(g_array_index(whole.bands, Band, 1).name, "other (2)");
     const float expected[] = {1, 0, 1.F / 3, 2.F / 3, 0, 0, 0, 1};
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
         assert_float_equal(whole.shares[i], expected[i], 1e-6F);
     selection.from = 2000000000;
-    g_auto(LoadGraphs) late = {0};
+    g_auto(LoadGraphs) late = {};
     assert_true(load_graphs_make(trace, &selection, &request, &late, NULL));
     assert_string_equal(g_array_index(late.bands, Band, 0).name, "small 2");
     assert_string_equal(g_array_index(late.bands, Band, 2).name, "other (1)");

@@ -48,7 +48,7 @@ static Traffic start_traffic(void)
 {
     const Access access = access_probe_counting(true);
     int cpu = sched_getcpu();
-    cpu_set_t one = {0};
+    cpu_set_t one = {};
     if (access.refusal)
         skip();
     CPU_SET(cpu, &one);

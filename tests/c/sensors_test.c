@@ -223,7 +223,7 @@ static void a_group_is_scaled_by_its_time_on_the_counters(void **state)
     const GroupReading first = {2, 1000, 1000, {50, 70}}, shared = {2, 5000, 2000, {150, 470}},
                        starved = {2, 6000, 2000, {150, 470}};
     double unwatched;
-    assert_true(reading_amount(&(GroupReading){0}, &first, 1, &unwatched) == 70 && unwatched == 0);
+    assert_true(reading_amount(&(GroupReading){}, &first, 1, &unwatched) == 70 && unwatched == 0);
     assert_true(reading_amount(&first, &shared, 0, &unwatched) == 400 && unwatched == 0.75);
     assert_true(reading_amount(&first, &shared, 1, &unwatched) == 1600);
     assert_true(isnan(reading_amount(&shared, &starved, 0, &unwatched)));

@@ -80,15 +80,15 @@ static void add_conditions(const Maker *maker, GString *sql, const char *alias, 
     static const char *const operators[] = {"=", "=", "=", "<", "<=", ">", ">=", "!=", "is", "in", "between"};
     for (int count = pick(maker, 3); count > 0; count--) {
         const char *column = columns[pick(maker, g_strv_length(columns))],
-                   *operator= operators[pick(maker, G_N_ELEMENTS(operators))];
+                   *operator = operators[pick(maker, G_N_ELEMENTS(operators))];
         g_autofree char *value = random_value(maker, table, column),
                         *other = random_value(maker, table, column);
         g_string_append_printf(sql, " %s %s.%s %s ", pick(maker, 8) ? "and" : "or", alias, column, operator);
         if (strcmp(operator, "in") == 0)
             g_string_append_printf(sql, "(%s, %s)", value, other);
         else
-            g_string_append_printf(sql, "%s%s%s", value, *operator== 'b' ? " and " : "",
-                                   *operator== 'b' ? other : "");
+            g_string_append_printf(sql, "%s%s%s", value, *operator == 'b' ? " and " : "",
+                                   *operator == 'b' ? other : "");
     }
 }
 

@@ -124,8 +124,8 @@ static void check_spans(const Trace *trace, RowId row, const int64_t *edges, uin
                         const Pixel *pixels)
 {
     SpanTotals totals[MOST_PIXELS];
-    bool has_event[MOST_PIXELS + 1] = {0};
-    EventClock clock = {0};
+    bool has_event[MOST_PIXELS + 1] = {};
+    EventClock clock = {};
     scan_spans(trace, (SpanKind)row.kind, row.id, edges, count, totals);
     for (uint32_t event = 0; event < COUNT(trace->events); event++)
         if ((row.kind == ROW_CPU ? trace->events.cpu[event] : trace->events.thread[event]) == row.id &&

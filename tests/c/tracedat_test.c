@@ -231,7 +231,7 @@ static void events_are_printed_as_libtraceevent_prints_them(void **state)
         struct tep_handle *handle = formats_new_handle(formats);
         assert_int_equal(tep_parse_event(handle, format, strlen(format), "test"), 0);
         EventPrinter *printer = event_printer_new(formats, handle);
-        _Alignas(8) char event[48] = {(char)(999 % 256), 999 / 256, [28] = 36, [30] = 4};
+        alignas(8) char event[48] = {(char)(999 % 256), 999 / 256, [28] = 36, [30] = 4};
         for (int step = 0; step < 100; step++) {
             change_a_field(random, event);
             g_autofree char *found = text_copy(

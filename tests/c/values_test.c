@@ -42,7 +42,7 @@ static void a_span_join_takes_an_interval_without_an_end(void **state)
 
 static void a_tally_keeps_a_bounded_number_of_kinds(void **state)
 {
-    g_auto(Tally) tally = {0};
+    g_auto(Tally) tally = {};
     for (int i = 0; i < 3000; i++) {
         g_autofree char *kind = g_strdup_printf("kind %d", i);
         tally_add(&tally, kind, 1);
@@ -159,7 +159,7 @@ static void the_kernel_index_finds_what_the_whole_table_does(void **state)
             text, "%016" G_GINT64_MODIFIER "x t loaded%d\t[module]\n",
             modules + (uint64_t)(i % 2) * 0x200000 + (uint64_t)g_rand_int_range(random, 0, 60000), i);
     SymbolTable *whole = kallsyms_parse(text_of_string(text), NULL);
-    KernelIndex *index = kernel_index_new(text_of_string(text), &(Bulk){0});
+    KernelIndex *index = kernel_index_new(text_of_string(text), &(Bulk){});
     for (address = modules - 64; address < modules + 0x220000; address += 8) {
         const Symbol *found = kernel_index_find(index, address),
                      *expected = symbol_table_find(whole, address);

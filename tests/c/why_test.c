@@ -69,8 +69,7 @@ static void check_sums(const Trace *trace, GRand *random)
     for (int round = 0; round < 300; round++) {
         double length = (double)(trace->end - trace->start);
         int64_t one = trace->start + (int64_t)(g_rand_double(random) * length),
-                other = trace->start + (int64_t)(g_rand_double(random) * length),
-                totals[WHY_STATES + 1] = {0};
+                other = trace->start + (int64_t)(g_rand_double(random) * length), totals[WHY_STATES + 1] = {};
         Stretch stretch = {(uint32_t)g_rand_int_range(random, 1, (gint32)COUNT(trace->threads)), NONE,
                            MIN(one, other), MAX(one, other)};
         g_autoptr(GArray) parts = split_time(&evidence, &stretch, 1, round % 2, NULL);
@@ -101,7 +100,7 @@ static void parts_add_up_and_a_trace_equals_itself(void **state)
             i < G_N_ELEMENTS(files) ? trace_open(files[i], 2, NULL, NULL) : open_recording(true, 20000);
         g_autoptr(GString) bytes = saved_bytes(trace);
         g_autoptr(Trace) copy = open_bytes(text_of_string(bytes));
-        g_auto(NamedTree) tree = {0};
+        g_auto(NamedTree) tree = {};
         g_autoptr(Result) changes =
             diff_traces((Side[]){{trace, &SELECT_ALL}, {copy, &SELECT_ALL}}, &tree, NULL);
         check_sums(trace, random);
@@ -123,7 +122,7 @@ static void a_wall_flame_joins_threads_of_a_name_across_batches(void **state)
     g_autoptr(Trace) trace = open_json(json->str);
     g_autoptr(GArray) stretches = selected_stretches(trace, &SELECT_ALL);
     g_auto(Evidence) evidence;
-    g_auto(NamedTree) tree = {0};
+    g_auto(NamedTree) tree = {};
     evidence_gather(&evidence, trace);
     assert_true(wall_tree(&tree, &evidence, stretches, false, NULL));
     assert_int_equal(tree.tree.count, 1 + NAMES * 3);

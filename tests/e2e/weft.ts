@@ -3,9 +3,9 @@ import { expect, test } from "@playwright/test";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 
-export const inProject = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+export const inProject = (path: string) => join(import.meta.dirname, "../..", path);
 
 export const program = inProject("build/weft");
 export const knownDat = inProject("tests/fixtures/known.v7-zstd.dat");

@@ -14,7 +14,7 @@ __lsan_default_suppressions(void) // NOLINT(bugprone-reserved-identifier)
     return "leak:libtraceevent.so";
 }
 
-G_GNUC_UNUSED static bool is_wrapped(Text head)
+[[maybe_unused]] static bool is_wrapped(Text head)
 {
     const Wrapper *const wrappers[] = {&gzip_wrapper,
                                        &zlib_wrapper,

@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -106,7 +105,7 @@ int main(int argc, char **argv)
         CPU_SET(sched_getcpu(), &one);
         sched_setaffinity(0, sizeof one, &one);
         if (is_new)
-            pthread_create(&(pthread_t){0}, NULL, hog, NULL);
+            pthread_create(&(pthread_t){}, NULL, hog, NULL);
         parse_input();
     } else if (strcmp(argv[1], "io") == 0) {
         save_records();

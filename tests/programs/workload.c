@@ -22,7 +22,7 @@ static double seconds(void)
 /* 60 frames of 200 bytes are more than perf copies. */
 static __attribute__((noinline)) void descend(int depth)
 {
-    volatile char padding[200] = {0};
+    volatile char padding[200] = {};
     if (depth)
         descend(depth - 1);
     for (int i = 0; !depth && i < 1000000; i++)

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { Column } from "./api";
 import { formatAmount, pathTo, type FlameNode, type ViewProps } from "./Flames";
 import { moveFocus } from "./focus";
-import { formatCell } from "./format";
+import { formatCell, px } from "./format";
 import { ariaSort, SortButton, type Sorting } from "./SortButton";
 
 const LEVELS_OPEN = 12;
@@ -105,7 +105,7 @@ export function CallTree({
                 {formatFigure(node, figure)}
               </td>
             ))}
-            <td class="branch" style={{ paddingLeft: 8 + 10 * node.depth }}>
+            <td class="branch" style={{ paddingLeft: px(8 + 10 * node.depth) }}>
               {node.name} <span class="faint">{node.is_inlined ? "inlined" : node.binary}</span>
             </td>
           </tr>

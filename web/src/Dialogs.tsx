@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { commandGroups, trackCommands } from "./commands";
 import { EventTrackForm } from "./EventTrackForm";
+import { px } from "./format";
 import { CommandList, Palette } from "./Palette";
 import type { Dialog, Session } from "./session";
 import { useValue } from "./value";
@@ -70,7 +71,9 @@ function Modal({ session, dialog }: { session: Session; dialog: Dialog }): JSX.E
       aria-label={
         { help: "Keys", palette: "Commands", "track menu": "Track", counter: "New counter", delay: "New delays" }[kind]
       }
-      style={"x" in dialog ? { margin: 0, left: dialog.x, top: Math.min(dialog.y, innerHeight - MENU_HEIGHT) } : {}}
+      style={
+        "x" in dialog ? { margin: 0, left: px(dialog.x), top: px(Math.min(dialog.y, innerHeight - MENU_HEIGHT)) } : {}
+      }
       onCancel={close}
       onPointerDown={(event) => event.target === event.currentTarget && close()}
       onKeyDown={(event) => {

@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { getJson, inBackground, oneAtATime, records, Refusal, showFailure, type Parameters, type Table } from "./api";
 import { EventTools } from "./EventTools";
-import { cssColour, formatTime } from "./format";
+import { cssColour, formatTime, px } from "./format";
 import { ROW_HEIGHT } from "./Grid";
 import type { RawEvent, Session } from "./session";
 import { ariaSort, SortButton } from "./SortButton";
@@ -171,7 +171,7 @@ function ScrollBar({ list, count }: { list: List; count: number }): JSX.Element 
         if (element.scrollTop !== placed.current) list.scrollTo((element.scrollTop / travel(element)) * list.lastTop());
       }}
     >
-      <div style={{ height: Math.min(count * ROW_HEIGHT, MAX_SCROLL_HEIGHT) }} />
+      <div style={{ height: px(Math.min(count * ROW_HEIGHT, MAX_SCROLL_HEIGHT)) }} />
     </div>
   );
 }

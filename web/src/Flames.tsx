@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { records, type Table } from "./api";
 import { fillBox, useCanvas, writeWithin, type Context } from "./canvas";
-import { cssColour, formatDuration, formatNumber } from "./format";
+import { cssColour, formatDuration, formatNumber, px } from "./format";
 import { FONT, STRAP_TEXT, theme } from "./theme";
 import { useValue, Value } from "./value";
 
@@ -122,7 +122,7 @@ export function Flames(props: ViewProps & { hovered: Value<FlameNode | null> }):
       ref={canvas}
       class="flames"
       aria-label="Flame graph"
-      style={{ height: rows * ROW_HEIGHT }}
+      style={{ height: px(rows * ROW_HEIGHT) }}
       onPointerMove={(event) => hovered.set(nodeAt(event) ?? null)}
       onPointerLeave={() => hovered.set(null)}
       onClick={(event) => {

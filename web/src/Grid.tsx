@@ -1,7 +1,7 @@
 // Some rows of a table, as they are given.
 import type { ComponentChildren, JSX } from "preact";
 import type { Cell, Table } from "./api";
-import { formatCell } from "./format";
+import { formatCell, px } from "./format";
 import { moveFocus } from "./focus";
 import { ariaSort, SortButton, type Sorting } from "./SortButton";
 
@@ -76,7 +76,7 @@ export function Grid({
         </tr>
       </thead>
       <tbody onKeyDown={(event) => moveFocus(event, "tr[tabindex]")}>
-        {first ? <tr aria-hidden style={{ height: first * ROW_HEIGHT }} /> : null}
+        {first ? <tr aria-hidden style={{ height: px(first * ROW_HEIGHT) }} /> : null}
         {table.rows.map((row, i) => {
           const cells = Object.fromEntries(table.columns.map(({ name }, column) => [name.toLowerCase(), row[column]]));
           return (
@@ -107,7 +107,7 @@ export function Grid({
             </tr>
           );
         })}
-        {rest > 0 && <tr aria-hidden style={{ height: rest * ROW_HEIGHT }} />}
+        {rest > 0 && <tr aria-hidden style={{ height: px(rest * ROW_HEIGHT) }} />}
       </tbody>
     </table>
   );

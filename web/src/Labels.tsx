@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { followDrag } from "./canvas";
 import { EVERYTHING } from "./choice";
 import { ChoiceMenu, listed } from "./ChoiceMenu";
-import { cssColour } from "./format";
+import { cssColour, px } from "./format";
 import type { Row } from "./layout";
 import { IS_HEAT, type Track } from "./outline";
 import type { Session } from "./session";
@@ -97,7 +97,7 @@ function RowLabel(props: Props): JSX.Element | null {
       class={Object.entries(classes)
         .flatMap(([name, holds]) => (holds ? name : []))
         .join(" ")}
-      style={{ top, height: Math.max(row.height, LOWEST_LABEL), paddingLeft: 2 + 12 * row.level }}
+      style={{ top: px(top), height: px(Math.max(row.height, LOWEST_LABEL)), paddingLeft: px(2 + 12 * row.level) }}
       data-row={row.key ?? undefined}
       onPointerDown={(down) => dragLabel(props, down)}
       onContextMenu={openMenu}
@@ -170,8 +170,8 @@ export function Labels({ session }: { session: Session }): JSX.Element {
     />
   );
   return (
-    <div class="labels" style={{ height: scrolling.height }}>
-      <div class="pinned" hidden={!layout.pinnedHeight} style={{ height: layout.pinnedHeight }}>
+    <div class="labels" style={{ height: px(scrolling.height) }}>
+      <div class="pinned" hidden={!layout.pinnedHeight} style={{ height: px(layout.pinnedHeight) }}>
         {layout.fixedRows().map(label)}
       </div>
       {layout.rowsBetween(-OVERSCAN, height + OVERSCAN).map(label)}

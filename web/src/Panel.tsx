@@ -7,7 +7,7 @@ import { DrillDown } from "./DrillDown";
 import { EventList } from "./EventList";
 import { FlameView } from "./FlameView";
 import { moveFocus } from "./focus";
-import { formatDuration } from "./format";
+import { formatDuration, px } from "./format";
 import { Notes } from "./Notes";
 import { ProfileTools } from "./ProfileTools";
 import { AddedTrackView, ReportView, SummaryView } from "./ReportView";
@@ -55,7 +55,7 @@ export function Panel({ session }: { session: Session }): JSX.Element {
   );
   const fitted = (pixels: number): number => Math.max(Math.min(pixels, innerHeight - MIN_TIMELINE_HEIGHT), MIN_HEIGHT);
   const resize = (_x: number, _dx: number, dy: number): void => height.set(fitted(height.get() - dy));
-  const style = { height: fitted(useValue(height)) };
+  const style = { height: px(fitted(useValue(height))) };
   function onSplitterKey(event: KeyboardEvent): void {
     const dy = { ArrowUp: -KEY_STEP, ArrowDown: KEY_STEP }[event.key];
     if (!dy) return;

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { oneAtATime } from "./api";
 import { SpanFacts } from "./Details";
-import { formatDuration, formatTime } from "./format";
+import { formatDuration, formatTime, px } from "./format";
 import { bandAt } from "./loadGraphs";
 import type { PickedSpan, Session } from "./session";
 import { useValue, watchAll } from "./value";
@@ -47,7 +47,7 @@ export function Tooltip({ session }: { session: Session }): JSX.Element | null {
     <div
       class="tooltip"
       role="tooltip"
-      style={{ left: pointer.x, top: pointer.y, transform: `translate(${shiftX}, ${shiftY})` }}
+      style={{ left: px(pointer.x), top: px(pointer.y), transform: `translate(${shiftX}, ${shiftY})` }}
     >
       <h3>{load?.band.name ?? hovered?.span.title}</h3>
       {load ? (

@@ -1,4 +1,5 @@
-import { useLayoutEffect, useRef, type MutableRef } from "preact/hooks";
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { FONT, theme } from "./theme";
 import { watchAll, type Value } from "./value";
 
@@ -6,7 +7,7 @@ export type Context = CanvasRenderingContext2D;
 export type Paint = (context: Context, width: number, height: number) => void;
 
 /** A canvas that is painted in CSS pixels, at most once a frame, when its size or one of `values` changes. */
-export function useCanvas(paint: Paint, values: Pick<Value<unknown>, "watch">[]): MutableRef<HTMLCanvasElement | null> {
+export function useCanvas(paint: Paint, values: Pick<Value<unknown>, "watch">[]): RefObject<HTMLCanvasElement | null> {
   const ref = useRef<HTMLCanvasElement | null>(null);
   useLayoutEffect(() => {
     const canvas = ref.current;

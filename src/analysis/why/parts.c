@@ -37,7 +37,7 @@ static Cause because(Cause base, WhyState state, CauseKind kind, uint32_t subjec
 static void split_by_slices(Splitter *splitter, uint32_t lane, Cause outside, int64_t from, int64_t to)
 {
     const Slices *slices = &splitter->trace->slices;
-    Rows rows = lane == NONE ? (Rows){0} : spans_overlapping(splitter->trace, SPANS_SLICES, lane, from, to);
+    Rows rows = lane == NONE ? (Rows){} : spans_overlapping(splitter->trace, SPANS_SLICES, lane, from, to);
     int64_t rest = to - from;
     for (uint32_t row = rows.first; row < rows.end; row++) {
         int64_t start = MAX(from, slices->time[row]),
@@ -85,14 +85,14 @@ static void split_own_time(Splitter *splitter, Cause base, int64_t from, int64_t
                     to - from,
                     faults == NONE || evidence->has_kernel_samples
                         ? 0
-                        : counter_totals(splitter->trace, faults, from, to, &(CounterHint){0}).sum);
+                        : counter_totals(splitter->trace, faults, from, to, &(CounterHint){}).sum);
 }
 
 static void split_run(Splitter *splitter, Cause base, uint32_t cpu, int64_t from, int64_t to)
 {
     const Slices *slices = &splitter->trace->slices;
     uint32_t lane = cpu < COUNT(splitter->trace->cpus) ? splitter->evidence->interrupt_lanes[cpu] : NONE;
-    Rows rows = lane == NONE ? (Rows){0} : spans_overlapping(splitter->trace, SPANS_SLICES, lane, from, to);
+    Rows rows = lane == NONE ? (Rows){} : spans_overlapping(splitter->trace, SPANS_SLICES, lane, from, to);
     if (splitter->evidence->profile != NONE)
         claim_samples(splitter, POOL_RUNNING, base, from, to);
     for (uint32_t row = rows.first; row < rows.end; row++) {
@@ -121,7 +121,7 @@ static void split_queue(Splitter *splitter, Cause base, uint32_t cpu, bool leave
 {
     const Trace *trace = splitter->trace;
     bool is_known = cpu < COUNT(trace->cpus) && to > from;
-    Rows all = is_known ? span_rows(trace, SPANS_RUNS, cpu) : (Rows){0},
+    Rows all = is_known ? span_rows(trace, SPANS_RUNS, cpu) : (Rows){},
          rows = is_known ? spans_overlapping(trace, SPANS_RUNS, cpu, from, to) : all;
     int64_t rest = to - from;
     for (uint32_t row = rows.first; row < rows.end; row++) {

@@ -34,7 +34,7 @@ static bool sleeps_in(const Trace *trace, const Sleep *sleep, const char *words)
 static uint32_t find_stack(const Evidence *evidence, uint32_t thread, int64_t from, int64_t to)
 {
     const Trace *trace = evidence->trace;
-    Rows rows = evidence->waits == NONE ? (Rows){0} : samples_between(trace, thread, from, to);
+    Rows rows = evidence->waits == NONE ? (Rows){} : samples_between(trace, thread, from, to);
     while (rows.end-- > rows.first)
         if (trace->samples.profile[rows.end] == evidence->waits)
             return trace->samples.stack[rows.end];

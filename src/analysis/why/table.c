@@ -5,7 +5,7 @@ static const ResultColumn columns[] = {{"state", UNIT_TEXT},           {"cause",
                                        {"duration_ns", UNIT_DURATION}, {"percent", UNIT_PERCENT},
                                        {"thread", UNIT_TEXT},          {"waited_for_by", UNIT_TEXT},
                                        {"count", UNIT_COUNT, true},    {"samples", UNIT_COUNT, true},
-                                       {"utid", UNIT_ID, true},        {0}};
+                                       {"utid", UNIT_ID, true},        {}};
 
 static gint compare_durations(gconstpointer a, gconstpointer b)
 {
@@ -62,7 +62,7 @@ Result *why_table(const Wording *wording, const GArray *parts, bool merges_threa
 static bool fill(const Trace *trace, const Selection *selection, Result *result, GError **error)
 {
     g_auto(Evidence) evidence;
-    g_auto(Subject) subject = {0};
+    g_auto(Subject) subject = {};
     evidence_gather(&evidence, trace);
     if (!subject_find(&evidence, selection, NULL, &subject, NULL))
         return true;

@@ -194,7 +194,7 @@ static bool add_samples(App *app, GError **error)
     Builder *builder = app->builder;
     Samples *samples = &builder->trace->samples;
     const AppSample *given = app->samples.data;
-    g_auto(Bulk) order = {0}, scratch = {0};
+    g_auto(Bulk) order = {}, scratch = {};
     if (!bulk_reserve(&order, app->sample_count * sizeof(Keyed), error))
         return false;
     for (uint32_t i = 0; i < app->sample_count; i++)

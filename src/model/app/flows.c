@@ -114,7 +114,7 @@ bool flows_link(App *app, GError **error)
     Builder *builder = app->builder;
     Flows *flows = &builder->trace->flows;
     uint32_t count = COUNT(app->points), buckets = count / 3 + 1;
-    g_auto(Bulk) storage = {0};
+    g_auto(Bulk) storage = {};
     if (!count || !bulk_reserve(&storage, (2 * (size_t)count + buckets) * sizeof(uint32_t), error))
         return !count;
     uint32_t *ends = storage.data;

@@ -28,7 +28,7 @@ static bool sort_by_time(const int64_t *times, Rows rows, uint32_t *order, GErro
         is_sorted &= times[row - 1] <= times[row];
     if (is_sorted)
         return true;
-    g_auto(Bulk) items = {0}, scratch = {0};
+    g_auto(Bulk) items = {}, scratch = {};
     if (!bulk_reserve(&items, (rows.end - rows.first) * sizeof(Keyed), error))
         return false;
     for (uint32_t row = rows.first; row < rows.end; row++)
@@ -273,7 +273,7 @@ bool marks_nest(App *app, GError **error)
 {
     const Trace *trace = app->builder->trace;
     uint32_t tracks = COUNT(trace->tracks);
-    g_auto(Bulk) orders = {0};
+    g_auto(Bulk) orders = {};
     if (!bulk_reserve(&orders, ((size_t)COUNT(app->marks) + COUNT(app->points) + 1) * sizeof(uint32_t),
                       error))
         return false;

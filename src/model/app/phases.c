@@ -142,7 +142,7 @@ void phases_finish(Phases *phases)
 {
     Builder *builder = phases->builder;
     const Operation *operations = phases->operations.data;
-    g_auto(Map) begun = {0};
+    g_auto(Map) begun = {};
     for (uint32_t i = 0; i < phases->operation_count && !builder->error; i++) {
         const Operation *operation = &operations[i];
         if (operation->label == NONE)

@@ -28,9 +28,9 @@ static inline bool phase_is_of_flow(char phase)
 
 static inline bool phase_is_of_slice(char phase)
 {
-    static const bool table[256] = {
-        ['X'] = true, ['B'] = true, ['E'] = true, ['i'] = true, ['I'] = true, ['R'] = true, ['b'] = true,
-        ['e'] = true, ['n'] = true, ['S'] = true, ['T'] = true, ['p'] = true, ['F'] = true};
+    static const bool table[256] = {['X'] = true, ['B'] = true, ['E'] = true, ['i'] = true, ['I'] = true,
+                                    ['R'] = true, ['b'] = true, ['e'] = true, ['n'] = true, ['S'] = true,
+                                    ['T'] = true, ['p'] = true, ['F'] = true};
     return table[(uint8_t)phase];
 }
 

@@ -115,7 +115,7 @@ static uint32_t find_same_thread(const Copy *copy, uint32_t thread)
             !(pids_agree || old->processes.assumed[old->threads.process[thread]] ||
               new->processes.assumed[new->threads.process[row]]))
             continue;
-        if (has_sign ? new->threads.start[row] <= alive &&alive <= new->threads.end[row] : pids_agree)
+        if (has_sign ? new->threads.start[row] <= alive && alive <= new->threads.end[row] : pids_agree)
             return row;
         found = pids_agree || !has_sign ? row : found;
     }

@@ -137,7 +137,7 @@ static void copy_states(const Window *window, uint32_t thread)
 static void copy_migrations(Copier *copier, const GArray *windows)
 {
     Migrations *new = &copier->builder->trace->migrations;
-    g_auto(MergedRows) rows = {0};
+    g_auto(MergedRows) rows = {};
     for (guint i = 0; i < windows->len; i++) {
         const Window *window = &g_array_index(windows, Window, i);
         const Migrations *old = &window->copy->trace->migrations;

@@ -82,7 +82,7 @@ static bool make_part(void *context, uint32_t part, unsigned worker, GString *ou
     Store *store = context;
     EventReader *reader = event_readers_get(&store->readers, worker);
     GString *plain = g_string_truncate(store->plain[worker], 0);
-    g_auto(Map) offsets = {0};
+    g_auto(Map) offsets = {};
     Items items = items_of_part(store->count, SETS_PER_PART, part);
     for (Kept *kept = store->kept + items.first; kept < store->kept + items.end; kept++)
         if (!(kept->set < COUNT(store->from->events) ? store_event(reader, kept, &offsets, plain, error)
@@ -142,7 +142,7 @@ static void list_kept(Store *store, const uint32_t *new_events)
 bool store_raw_bytes(Builder *builder, const Trace *from, const uint32_t *new_events, GError **error)
 {
     Slices *slices = &builder->trace->slices;
-    g_auto(Bulk) kept = {0}, new_arguments = {0};
+    g_auto(Bulk) kept = {}, new_arguments = {};
     if (!bulk_reserve(&kept, ((size_t)COUNT(builder->trace->events) + COUNT(*slices) + 1) * sizeof(Kept),
                       error) ||
         !bulk_reserve(&new_arguments, (COUNT(from->arguments) + (size_t)1) * sizeof(uint32_t), error))

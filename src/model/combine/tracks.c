@@ -218,7 +218,7 @@ void copy_samples(Copier *copier)
 {
     Builder *builder = copier->builder;
     Samples *new = &builder->trace->samples;
-    g_auto(MergedRows) rows = {0};
+    g_auto(MergedRows) rows = {};
     for (Copy *copy = copier->copies; copy < copier->copies + copier->count; copy++) {
         const Trace *old = copy->trace;
         for (uint32_t profile = 0; profile < COUNT(old->profiles); profile++)

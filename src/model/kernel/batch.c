@@ -15,7 +15,7 @@ void batch_clear(Batch *batch)
     g_free(batch->events);
     if (batch->text)
         g_string_free(batch->text, true);
-    *batch = (Batch){0};
+    *batch = (Batch){};
 }
 
 void batch_reserve(Batch *batch, uint32_t count)

@@ -117,7 +117,7 @@ static bool take_phase(Text *text, char *phase, int64_t *pid)
 
 bool marker_is_interpreted(Text text)
 {
-    return take_phase(&text, &(char){0}, &(int64_t){0});
+    return take_phase(&text, &(char){}, &(int64_t){});
 }
 
 void marker_apply(Kernel *kernel, uint32_t thread, uint16_t cpu, Text text, uint32_t raw)

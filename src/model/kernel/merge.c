@@ -98,7 +98,7 @@ static bool collect_sorted_batches(Merge *merge, GError **error)
             if (!batch)
                 return false;
             g_array_append_val(merge->sorted, *batch);
-            *batch = (Batch){0};
+            *batch = (Batch){};
         }
     }
     return true;

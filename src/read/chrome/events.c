@@ -137,7 +137,7 @@ void json_events_add(void *context, const EventPiece *piece, const Record *recor
     } else if (event.phase == 'M') {
         add_metadata(events, piece, record);
     } else if (event.phase == PHASE_OF_SAMPLE) {
-        int64_t tid = parse_id(events, text_at(piece, record->tid), 0, &(uint32_t){0});
+        int64_t tid = parse_id(events, text_at(piece, record->tid), 0, &(uint32_t){});
         bool is_idle = !tid && record->event.id != NO_CPU;
         json_samples_add(events->samples, piece, record,
                          record->pid.size && !is_idle ? thread_of(events, piece, record) : NONE, tid);
@@ -159,7 +159,7 @@ bool json_events_finish(JsonEvents *events, GError **error)
                                            ['c'] = "clock syncs",
                                            ['='] = "links",
                                            ['P'] = "samples without stacks"};
-    g_auto(Tally) tally = {0};
+    g_auto(Tally) tally = {};
     for (unsigned phase = 0; phase < 256; phase++) {
         char other[] = "phase ?";
         other[strlen("phase ")] = (char)(g_ascii_isgraph(phase) ? phase : '?');

@@ -29,7 +29,7 @@ typedef enum {
 
 /* A key of up to four letters as one number. The multiplier gives each of those below a place of its own. */
 #define KEY(a, b, c, d) ((uint32_t)(a) | (b) << 8 | (c) << 16 | (d) << 24)
-#define PLACE_OF_KEY(letters) ((uint32_t)((letters)*0x9e377a19U) >> 27)
+#define PLACE_OF_KEY(letters) ((uint32_t)((letters) * 0x9e377a19U) >> 27)
 #define SHORT_KEY(key, letters) [PLACE_OF_KEY(letters)] = {letters, key}
 
 static const struct {
@@ -68,14 +68,14 @@ static inline Key key_of_member(const JsonMember *member)
 /* NULL to NULL if there is none. */
 static inline Text value_of(const Members *found, Key key)
 {
-    return found->places[key] ? found->all[found->places[key] - 1].value : (Text){0};
+    return found->places[key] ? found->all[found->places[key] - 1].value : (Text){};
 }
 
 static inline Place place_of(const EventPiece *piece, Text text)
 {
     return text.start ? (Place){(uint32_t)(text.start - (const char *)piece->buffer.data),
                                 (uint32_t)text_length(text)}
-                      : (Place){0};
+                      : (Place){};
 }
 
 /* Most ids and times are short, and the text is padded. */
@@ -220,7 +220,7 @@ void add_records(void *context, const JsonMember *members, size_t count)
         .name = place_of(piece, value_of(&found, NAME)),
         .arguments = text_length(value_of(&found, ARGUMENTS)) > 2 && *value_of(&found, ARGUMENTS).start == '{'
                          ? place_of(piece, value_of(&found, ARGUMENTS))
-                         : (Place){0},
+                         : (Place){},
     };
     if (!phase || (!parse_microseconds(value_of(&found, TIME), &record->event.time) && phase != 'M')) {
         count_damage(piece, members[0].key.start);

@@ -231,7 +231,7 @@ void json_samples_finish(JsonSamples *samples)
     Builder *builder = samples->builder;
     Threads *threads = &builder->trace->threads;
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(uint32_t));
-    g_auto(Map) by_tid = {0};
+    g_auto(Map) by_tid = {};
     for (uint32_t thread = IDLE_THREAD; thread < COUNT(*threads) && samples->pending_count; thread++)
         builder_remember(builder, &by_tid, (uint64_t)threads->tid[thread], thread);
     builder_remember(builder, &by_tid, 0, IDLE_THREAD);

@@ -7,10 +7,7 @@ extern const EventDecoder ftrace_text_decoder;
 
 /* A decoder for any text whose `load` gives an event's payload as ftrace prints it. */
 #define TEXT_DECODER(load)                                                                                   \
-    {                                                                                                        \
-        NULL, NULL, text_decoder_open, text_decoder_close, load, text_decoder_describe,                      \
-            text_decoder_list_fields, false                                                                  \
-    }
+    {NULL, NULL, text_decoder_open, text_decoder_close, load, text_decoder_describe, text_decoder_list_fields}
 
 void *text_decoder_open(void *shared, GError **error);
 void text_decoder_close(void *state);

@@ -215,7 +215,7 @@ static Text without_log_prefix(Text text)
     if (!text_take(&rest, TEXT("[")))
         return text;
     text_skip_blanks(&rest);
-    if (!text_take_fixed(&rest, 6, &(int64_t){0}) || !text_take(&rest, TEXT("]")))
+    if (!text_take_fixed(&rest, 6, &(int64_t){}) || !text_take(&rest, TEXT("]")))
         return text;
     if (text_take(&rest, TEXT("[")))
         text_take_until(&rest, ']');
@@ -344,7 +344,7 @@ static bool is_chatter(Text text)
 
 Notice ftrace_parse_notice(Text text)
 {
-    Notice notice = {0};
+    Notice notice = {};
     text = text_trim(text);
     if (text_starts_with(text, TEXT("=>")))
         notice.kind = NOTICE_CONTINUATION;

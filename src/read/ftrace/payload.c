@@ -162,7 +162,7 @@ inline bool ftrace_parse_cpu_state(Text payload, int64_t *state, int64_t *cpu)
 
 static void add_text(Fields *fields, Text name, Text text)
 {
-    fields_add(fields, (Field){name, FIELD_TEXT, {0}, text});
+    fields_add(fields, (Field){name, FIELD_TEXT, {}, text});
 }
 
 static void add_task_name(Fields *fields, Text name, Text text)
@@ -180,7 +180,7 @@ static void add_number(Fields *fields, Text name, int64_t number)
 /* A number if the text is one. Its type is unsigned only if it needs all 64 bits. */
 static void add_value(Fields *fields, Text name, Text text, bool is_hex)
 {
-    Field field = {name, FIELD_TEXT, {0}, text};
+    Field field = {name, FIELD_TEXT, {}, text};
     Text digits = text;
     uint64_t bits;
     if (is_hex && text_take_hex(&digits, &bits) && text_is_empty(digits))

@@ -82,7 +82,7 @@ static bool number_after(Text text, Text key, uint64_t *number)
 
 static Header parse_header(Text head)
 {
-    Header header = {0};
+    Header header = {};
     Line line;
     for (Text text; !text_is_empty(head) && !ftrace_parse_line(text = take_line(&head), &line);) {
         (void)(number_after(text, TEXT("#P:"), &header.cpus) ||
@@ -117,7 +117,7 @@ static bool import_lines(Builder *builder, const Header *header, GError **error)
 static bool read_text(Builder *builder, const SymbolSearch *search, GError **error)
 {
     const Trace *trace = builder->trace;
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     Text head;
     if (!source_read_text(trace->source, 0, RAW_BLOCK_SIZE, &buffer, &head, error))
         return false;

@@ -56,7 +56,7 @@ static void read_line(Page *page, Text line)
 
 static bool unwrap_html(Unwrapping *job, GError **error)
 {
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     g_autoptr(GString) text = g_string_new(NULL);
     Page page = {.text = text};
     for (uint32_t index = 0; index < chunk_count(job->outer, CHUNK_SIZE) && job->inner->size < job->enough;

@@ -66,7 +66,7 @@ static const FtraceSchema *schema_of(const FtracePlugin *plugin, uint32_t number
 static void put_known(const FtracePlugin *plugin, GString *out, const ProtoField *payload,
                       const FtraceSchema *schema)
 {
-    ProtoField fields[MAX_SCHEMA_FIELDS + 1] = {0};
+    ProtoField fields[MAX_SCHEMA_FIELDS + 1] = {};
     FOR_EACH_FIELD(field, payload->bytes)
         fields[field.number <= MAX_SCHEMA_FIELDS ? field.number : 0] = field;
     if (payload->number == BLOCKED_REASON) {
@@ -111,7 +111,7 @@ static void put_unknown(const FtracePlugin *plugin, GString *out, const ProtoFie
 static int64_t put_event(FtracePlugin *plugin, Text event)
 {
     GString *out = ftrace_spool_events(plugin->spool);
-    ProtoField payload = {0};
+    ProtoField payload = {};
     Text name = TEXT(""), common = TEXT("");
     int64_t time = 0;
     uint32_t tgid = 0;

@@ -222,7 +222,7 @@ static void add_plain_row(Reader *reader, Sheet sheet, Text message, int64_t cel
 
 static void add_detail(Reader *reader, const ProtoField *detail)
 {
-    int64_t cells[MAX_SHEET_CELLS] = {0};
+    int64_t cells[MAX_SHEET_CELLS] = {};
     if (detail->number == DETAIL_CPU) {
         add_threads(reader, detail->bytes);
     } else if (detail->number == DETAIL_GPU) {
@@ -289,7 +289,7 @@ static void add_anomalies(Reader *reader, Text message)
 {
     static const char *const names[] = {"CPU_BG_HEAVY_LOAD", "CPU_FG_HEAVY_LOAD", "CPU_HIGH_FREQUENCY",
                                         "GNSS_ENERGY",       "LOCATION_COUNTER",  "WIFI_ENERGY"};
-    int64_t start = reader->start, end = reader->end, cells[MAX_SHEET_CELLS] = {0};
+    int64_t start = reader->start, end = reader->end, cells[MAX_SHEET_CELLS] = {};
     take_times(reader, message);
     FOR_EACH_FIELD(event, message) {
         if (event.type != WIRE_BYTES)

@@ -66,13 +66,13 @@ static int rank_as_time(const Heading *heading, int *decimals)
 static bool find_time(Headings *table, Text rows)
 {
     Layout *layout = table->layout;
-    g_auto(Cells) row = {0};
+    g_auto(Cells) row = {};
     int best = 0, decimals;
     take_cells(layout, &rows, &row);
     if (layout->dialect.separator == BLANKS && (int)row.count != table->count)
         return false;
     for (int cell = 0; cell < table->count; cell++) {
-        DateTime moment = {0};
+        DateTime moment = {};
         int rank = rank_as_time(&table->headings[cell], &decimals);
         if (!rank && *table->headings[cell].name && !is_digit(*table->headings[cell].name))
             rank = date_time_add(&moment, cell_at(&row, cell)) && moment.has_time && moment.date_count;
@@ -82,7 +82,7 @@ static bool find_time(Headings *table, Text rows)
             layout->time_decimals = decimals;
         }
     }
-    DateTime moment = {0};
+    DateTime moment = {};
     for (int cell = 0; best && cell < table->count; cell++)
         if (cell != layout->time_cell && strcmp(table->headings[cell].name, "date") == 0 &&
             date_time_add(&moment, cell_at(&row, layout->time_cell)) && !moment.date_count)
@@ -93,7 +93,7 @@ static bool find_time(Headings *table, Text rows)
 static void survey_rows(Headings *table, Text rows)
 {
     const Layout *layout = table->layout;
-    g_auto(Cells) row = {0}, before = {0};
+    g_auto(Cells) row = {}, before = {};
     for (int count = 0; count < ROWS_SURVEYED && take_cells(layout, &rows, &row); count++) {
         bool is_same_time =
             count && text_equals(cell_at(&row, layout->time_cell), cell_at(&before, layout->time_cell));
@@ -104,7 +104,7 @@ static void survey_rows(Headings *table, Text rows)
         for (int cell = 0; cell < table->count; cell++) {
             Heading *heading = &table->headings[cell];
             Text unit;
-            NumberKind kind = cell_to_number(&layout->marks, cell_at(&row, cell), &(double){0}, &unit);
+            NumberKind kind = cell_to_number(&layout->marks, cell_at(&row, cell), &(double){}, &unit);
             bool differs = before.count && !text_equals(cell_at(&row, cell), cell_at(&before, cell));
             bool is_number = kind == NUMBER_READ || kind == NUMBER_AMBIGUOUS;
             /* The cells' spelling of a unit is the surer, since headers get retyped. */
@@ -123,10 +123,10 @@ static void survey_rows(Headings *table, Text rows)
 /* nvidia-smi reads its GPUs a few milliseconds apart, and then pauses. */
 static unsigned count_gpus(const Layout *layout, Text rows)
 {
-    g_auto(Cells) row = {0};
+    g_auto(Cells) row = {};
     int64_t last = 0, widest = 0;
     for (unsigned count = 0; count <= MAX_GPUS && take_cells(layout, &rows, &row); count++) {
-        DateTime moment = {0};
+        DateTime moment = {};
         if (!date_time_add(&moment, cell_at(&row, layout->time_cell)))
             break;
         if (count > 1 && moment.time - last > 4 * widest + SECOND / 200)

@@ -124,7 +124,7 @@ bool date_time_resolve(const DateTime *moment, DateOrder order, GTimeZone *local
         [ORDER_YEAR_FIRST] = {0, 1, 2}, [ORDER_DAY_FIRST] = {2, 1, 0}, [ORDER_MONTH_FIRST] = {2, 0, 1}};
     const uint8_t *place = places[moment->order ? moment->order : order];
     unsigned year = moment->date[place[0]], month = moment->date[place[1]], day = moment->date[place[2]];
-    GDate date = {0};
+    GDate date = {};
     year += year < 70 ? 2000 : year < 100 ? 1900 : 0;
     if (moment->date_count != 3 || year < 1900 || year > 2100 || month > 12 || day > 31 ||
         !g_date_valid_dmy((GDateDay)day, month, (GDateYear)year))

@@ -68,8 +68,8 @@ bool lay_out_harvester(Layout *layout, const Survey *survey)
 {
     if (kind_of(survey->header) < 0)
         return false;
-    unsigned cores = 0, widths[MAX_ROW_KINDS] = {0};
-    g_auto(Cells) row = {0};
+    unsigned cores = 0, widths[MAX_ROW_KINDS] = {};
+    g_auto(Cells) row = {};
     Text rows = {survey->line.start, survey->rows.end};
     for (int tried = 0, kind; tried < ROWS_TRIED && take_cells(layout, &rows, &row); tried++) {
         harvester_drop_notes(&row, FIRST_GROUP_CELL);

@@ -59,8 +59,8 @@ static bool has_counts(const Layout *layout)
  * no number tells, 1.234 has decimals, unless the separator or a column of counts casts doubt on that. */
 static void learn_marks(Layout *layout, Text rows)
 {
-    g_auto(Cells) cells = {0};
-    Marks values = {0}, times = {0};
+    g_auto(Cells) cells = {};
+    Marks values = {}, times = {};
     for (int row = 0; row < ROWS_LEARNT_FROM && take_cells(layout, &rows, &cells); row++)
         for (int i = 0; i < (int)cells.count; i++)
             marks_learn(i == layout->time_cell ? &times : &values, cells.items[i]);
@@ -135,7 +135,7 @@ static bool try_header(Layout *layout, Way way, char separator, const Survey *su
 static bool find_header(Layout *layout, Way way, Text head, Text tail)
 {
     static const char separators[] = {'\t', ';', ',', '|', BLANKS};
-    g_auto(Cells) header = {0};
+    g_auto(Cells) header = {};
     Text rest = head;
     /* turbostat first tells all that it knows of the machine. */
     bool has_preamble =
@@ -164,7 +164,7 @@ bool layout_find(Layout *layout, Text head, Text tail)
         head.end = text_find_last_char(head, '\n');
     head = tidy_lines(head, tidy_head);
     tail = tidy_lines(tail, tidy_tail);
-    *layout = (Layout){0};
+    *layout = (Layout){};
     for (Way way = 0; way < WAYS; way++)
         if (find_header(layout, way, head, tail))
             return true;

@@ -102,7 +102,7 @@ static inline bool apply_row(const Reading *reading, const LogPiece *piece, uint
 static bool read_sorted(Reading *reading, uint32_t count, GError **error)
 {
     g_autoptr(GArray) pieces = g_array_set_size(g_array_new(false, true, sizeof(LogPiece)), count);
-    g_auto(Bulk) order = {0}, scratch = {0};
+    g_auto(Bulk) order = {}, scratch = {};
     size_t rows = 0;
     g_array_set_clear_func(pieces, clear_piece);
     for (uint32_t index = 0; index < count; index++) {

@@ -146,7 +146,7 @@ static GArray *list_events(Builder *builder, Map *seen)
 void settle_counter_names(Builder *builder)
 {
     Trace *trace = builder->trace;
-    g_auto(Map) names = {0};
+    g_auto(Map) names = {};
     g_autoptr(GArray) events = list_events(builder, &names);
     g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);

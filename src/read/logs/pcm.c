@@ -139,8 +139,8 @@ static void add_section(Section section, Text title_cell)
 
 static bool is_binary_in_units(const Layout *layout, Text rows)
 {
-    g_auto(Cells) row = {0};
-    DateTime moment = {0};
+    g_auto(Cells) row = {};
+    DateTime moment = {};
     while (!moment.date_count)
         if (!take_cells(layout, &rows, &row))
             return false;
@@ -178,7 +178,7 @@ static bool fits_title(const Layout *layout, const Cells *header, Rows cells, Te
 bool lay_out_pcm(Layout *layout, const Survey *survey)
 {
     const Cells *header = survey->header;
-    g_auto(Cells) titles = {0};
+    g_auto(Cells) titles = {};
     layout->date_cell = cells_find(header, "Date");
     layout->time_cell = cells_find(header, "Time");
     if (layout->time_cell == NO_CELL || cells_find(header, "EXEC") == NO_CELL ||

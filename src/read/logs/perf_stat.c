@@ -232,14 +232,14 @@ static const char *explain(Text head)
 
 static bool detect(Text head)
 {
-    return stat_form_find(head, &(StatForm){0}, &(uint64_t){0}) || explain(head);
+    return stat_form_find(head, &(StatForm){}, &(uint64_t){}) || explain(head);
 }
 
 static bool read_perf_stat(Builder *builder, const SymbolSearch *search, GError **error)
 {
     Reader reader = {builder};
     LogPlan plan = {0, STAT_VALUES, parse, apply, &reader};
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     Text head;
     if (!source_read_text(builder->trace->source, 0, HEAD_SIZE, &buffer, &head, error))
         return false;

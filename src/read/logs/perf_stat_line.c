@@ -290,8 +290,8 @@ static bool guess_form(Text line, StatForm *form)
 /* perf writes no value with three decimals, so where no number tells, 1.234 is a count. */
 static Marks learn_marks(const Dialect *dialect, Text lines)
 {
-    g_auto(Cells) cells = {0};
-    Marks marks = {0};
+    g_auto(Cells) cells = {};
+    Marks marks = {};
     for (unsigned i = 0; i < LINES_LEARNT_FROM; i++) {
         cells_split(&cells, dialect, take_line(&lines));
         for (unsigned cell = 1; cell < cells.count; cell++)
@@ -305,7 +305,7 @@ bool stat_form_find(Text head, StatForm *form, uint64_t *first_offset)
     g_autoptr(GString) tidied = g_string_new(NULL);
     Text rest = head = tidy_lines(head, tidied);
     bool has_begun = false;
-    *form = (StatForm){0};
+    *form = (StatForm){};
     for (unsigned tried = 0; !text_is_empty(rest) && tried < LINES_TRIED;) {
         Text lines = rest, line = take_line(&rest);
         tried += !text_is_empty(line);
@@ -320,7 +320,7 @@ bool stat_form_find(Text head, StatForm *form, uint64_t *first_offset)
             return true;
         if (form->style == STAT_SEPARATED)
             form->marks = learn_marks(&form->dialect, lines);
-        LogPiece piece = {0};
+        LogPiece piece = {};
         LogRow row = {.place = TEXT(""), .unit = TEXT("")};
         double values[STAT_VALUES];
         bool is_row = stat_parse_line(form, &piece, line, &row, values) &&

@@ -259,8 +259,8 @@ static bool detect(Text head)
 static bool read_table(Builder *builder, const SymbolSearch *search, GError **error)
 {
     const Source *source = builder->trace->source;
-    g_auto(Bulk) head_buffer = {0}, tail_buffer = {0};
-    g_auto(Layout) layout = {0};
+    g_auto(Bulk) head_buffer = {}, tail_buffer = {};
+    g_auto(Layout) layout = {};
     g_autoptr(GTimeZone) local = g_time_zone_new_local();
     Text head, tail;
     if (!source_read_text(source, 0, HEAD_SIZE, &head_buffer, &head, error) ||

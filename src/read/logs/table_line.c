@@ -84,7 +84,7 @@ static bool read_times(const Layout *layout, GTimeZone *local, LogPiece *piece, 
         return is_digit(*cells->items[0].start) || text_equals(cells->items[0], TEXT("-"));
     if (!layout_time(layout, cells, local, &row->time)) {
         /* An ambiguous time refuses the log. */
-        piece_number(piece, &layout->time_marks, cell_at(cells, layout->time_cell), &(double){0}, &(Text){0});
+        piece_number(piece, &layout->time_marks, cell_at(cells, layout->time_cell), &(double){}, &(Text){});
         return false;
     }
     return layout->microseconds_cell == NO_CELL ||

@@ -25,7 +25,7 @@ static bool add_date(DateTime *moment, Text cell)
 
 bool layout_date_time(const Layout *layout, const Cells *cells, DateTime *moment)
 {
-    *moment = (DateTime){0};
+    *moment = (DateTime){};
     return (layout->date_cell == NO_CELL || add_date(moment, cell_at(cells, layout->date_cell))) &&
            !text_is_empty(cell_at(cells, layout->time_cell)) &&
            date_time_add(moment, cell_at(cells, layout->time_cell));
@@ -72,7 +72,7 @@ static void settle_numeric_time(Layout *layout, const Cells *first)
 /* If no date shows whether days or months come first, a log of one day can do without its date. */
 static void settle_dates(Layout *layout, const DateTime *first, const Text parts[2])
 {
-    g_auto(Cells) cells = {0};
+    g_auto(Cells) cells = {};
     bool has_other_day = false;
     DateTime moment;
     layout->time_style = first->date_count ? TIME_IS_DATE : TIME_IS_OF_DAY;
@@ -97,7 +97,7 @@ static void settle_dates(Layout *layout, const DateTime *first, const Text parts
 
 bool layout_settle_time(Layout *layout, Text rows, Text tail, int rows_tried)
 {
-    g_auto(Cells) cells = {0};
+    g_auto(Cells) cells = {};
     const Text parts[] = {rows, tail};
     for (int tried = 0;
          layout->time_cell != NO_CELL && tried < rows_tried && take_cells(layout, &rows, &cells); tried++) {

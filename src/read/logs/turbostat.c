@@ -78,7 +78,7 @@ static void add_cell(Layout *layout, const Cells *header, int cell)
 /* Without columns that say whose a row is, the header's return tells how many rows an interval has. */
 static unsigned count_turns(const Layout *layout, Text rows)
 {
-    g_auto(Cells) row = {0};
+    g_auto(Cells) row = {};
     for (unsigned count = 0; take_cells(layout, &rows, &row); count++)
         if (is_header(&row))
             return count > 1 ? count : 0;
@@ -88,7 +88,7 @@ static unsigned count_turns(const Layout *layout, Text rows)
 bool lay_out_turbostat(Layout *layout, const Survey *survey)
 {
     const Cells *header = survey->header;
-    g_auto(Cells) row = {0};
+    g_auto(Cells) row = {};
     Text rows = survey->rows;
     if (!is_header(header))
         return false;

@@ -46,7 +46,7 @@ static uint8_t place_member(HeadLayout *layout, uint64_t is_there)
 
 static HeadLayout lay_out(uint64_t members, bool is_trailer)
 {
-    HeadLayout layout = {0};
+    HeadLayout layout = {};
     uint64_t of_sample = is_trailer ? 0 : members;
     uint8_t first = place_member(&layout, of_sample & PERF_SAMPLE_IDENTIFIER);
     layout.address = place_member(&layout, of_sample & PERF_SAMPLE_IP);
@@ -225,7 +225,7 @@ static bool load_section(PerfFile *file, Cursor *table, Bulk *buffer, Cursor *se
 
 static bool read_attributes(PerfFile *file, uint64_t entry_size, Cursor entries, GError **error)
 {
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     if (entries.overrun)
         return fail(error, "cut short: it ends inside its header");
     if (entry_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE)
@@ -244,8 +244,8 @@ static bool read_attributes(PerfFile *file, uint64_t entry_size, Cursor entries,
 /* The table of sections follows the data. */
 static bool read_features(PerfFile *file, Cursor bitmap, GError **error)
 {
-    g_auto(Bulk) table_buffer = {0};
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) table_buffer = {};
+    g_auto(Bulk) buffer = {};
     Cursor table = {TEXT(""), file->big_endian, false}, section;
     if (!source_read_text(file->source, file->data_end, (size_t)FEATURE_COUNT * SECTION_SIZE, &table_buffer,
                           &table.rest, error))
@@ -278,9 +278,9 @@ bool perf_file_open(PerfFile *file, Builder *builder, GError **error)
         .tracing_data = g_string_new(NULL),
     };
     g_array_set_clear_func(file->attributes, clear_attribute);
-    g_auto(Bulk) header_buffer = {0};
-    g_auto(Bulk) buffer = {0};
-    Cursor header = {0}, entries;
+    g_auto(Bulk) header_buffer = {};
+    g_auto(Bulk) buffer = {};
+    Cursor header = {}, entries;
     if (!source_read_text(file->source, 0, FILE_HEADER_SIZE, &header_buffer, &header.rest, error))
         return false;
     header.big_endian = file->big_endian = text_equals(cursor_bytes(&header, 8), TEXT(PERF_MAGIC_SWAPPED));

@@ -113,7 +113,7 @@ static inline Attribute *perf_attribute(const PerfFile *file, uint32_t index)
 ALWAYS_INLINE size_t record_read(const PerfFile *file, Text bytes, Record *record)
 {
     bool has_header = text_length(bytes) >= RECORD_HEADER_SIZE, big_endian = file->big_endian;
-    const char *header = has_header ? bytes.start : (const char[RECORD_HEADER_SIZE]){0};
+    const char *header = has_header ? bytes.start : (const char[RECORD_HEADER_SIZE]){};
     size_t size = load_unsigned(header + 6, 2, big_endian);
     record->type = (uint32_t)load_unsigned(header, 4, big_endian);
     record->misc = (uint16_t)load_unsigned(header + 4, 2, big_endian);

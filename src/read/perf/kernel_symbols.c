@@ -12,7 +12,7 @@
 
 static SymbolTable *load(const char *path, GError **error)
 {
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     g_autofree char *contents = NULL;
     gsize size;
     /* It claims to be empty, so it is read to its end. */

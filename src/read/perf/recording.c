@@ -72,7 +72,7 @@ static Whose whose_value(Builder *builder, Kernel *kernel, Scope scope, const Mo
 
 static void add_value(Builder *builder, Kernel *kernel, Cursor body, const Moment *at)
 {
-    RecordedValue told = {0};
+    RecordedValue told = {};
     Text fixed = cursor_bytes(&body, sizeof told), device = cursor_string(&body),
          stack = cursor_string(&body), name = cursor_string(&body), unit = cursor_string(&body);
     memcpy(&told, fixed.start, text_length(fixed));

@@ -50,7 +50,7 @@ typedef struct {
 static bool add_slab(Stream *stream, GError **error)
 {
     size_t count = (size_t)1 << MIN(stream->slabs->len, MAX_SLAB_BITS);
-    Bulk slab = {0};
+    Bulk slab = {};
     if (!bulk_reserve(&slab, count * sizeof(Piece), error))
         return false;
     g_array_append_val(stream->slabs, slab);

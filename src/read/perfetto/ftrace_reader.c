@@ -81,7 +81,7 @@ static void add_driver_marker(Batch *batch, KernelEvent event, const ProtoField 
 
 static void add_switch(const Reader *reader, Batch *batch, KernelEvent event, Text payload)
 {
-    ProtoField field[SWITCH_NEXT_PRIO + 1] = {0};
+    ProtoField field[SWITCH_NEXT_PRIO + 1] = {};
     field[SWITCH_PREV_COMM].bytes = field[SWITCH_NEXT_COMM].bytes = text_sized(payload.start, 0);
     FOR_EACH_FIELD(found, payload)
         field[found.number <= SWITCH_NEXT_PRIO ? found.number : 0] = found;
@@ -181,7 +181,7 @@ static gint compare_streams(gconstpointer a, gconstpointer b)
 static bool list_blocks(Builder *builder, GArray *blocks, GError **error)
 {
     const Source *source = builder->trace->source;
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     for (Block block = {.offset = strlen(FTRACE_SPOOL_MAGIC)}; block.offset < source->size;
          block.offset += block.header.size) {
         Text machine;

@@ -45,7 +45,7 @@ static void add_text(Interned *interned, uint32_t context, const ProtoField *ent
         if (glance.field[SOURCE_LINE].number)
             keep(interned, context, INTERNED_SOURCE_LINE, id,
                  format_fixed(digits + sizeof digits, (uint32_t)glance.field[SOURCE_LINE].value, 0));
-        G_GNUC_FALLTHROUGH;
+        [[fallthrough]];
     case INTERNED_ANNOTATION_NAME:
     case INTERNED_ANNOTATION_TEXT:
     case INTERNED_LOG:

@@ -97,7 +97,7 @@ static void add_stack(Reader *reader, Text text, uint64_t count)
 static bool read_lines(Reader *reader, GError **error)
 {
     const Source *source = reader->builder->trace->source;
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     uint64_t number = 0, stacks = 0, count;
     bool has_single_count = false; /* on some line; a function's name may end in a number too */
     for (uint32_t index = 0; index < chunk_count(source, CHUNK_SIZE); index++) {
@@ -114,7 +114,7 @@ static bool read_lines(Reader *reader, GError **error)
                 continue;
             }
             Text before = line;
-            has_single_count = has_single_count || !take_count(&before, &(uint64_t){0});
+            has_single_count = has_single_count || !take_count(&before, &(uint64_t){});
             stacks++;
             if (count)
                 add_stack(reader, line, count);

@@ -84,7 +84,7 @@ static inline bool is_stack_line(Text line)
     if (text_is_empty(text_trim_end(line)))
         return false;
     if (!is_blank(*line.start))
-        return has_address(line, &(uint64_t){0}) && text_ends_with(line, TEXT(")")) &&
+        return has_address(line, &(uint64_t){}) && text_ends_with(line, TEXT(")")) &&
                !parse_sample_line(line, &sample);
     return *line.start == '\t' || !parse_sample_line(line, &sample) || sample.at.time == UNTIMED;
 }
@@ -275,8 +275,8 @@ static bool read_in_turn(Reader *reader, Bulk *order, size_t *count, GError **er
 
 static bool read_sorted(Reader *reader, GError **error)
 {
-    g_auto(Bulk) order = {0};
-    g_auto(Bulk) scratch = {0};
+    g_auto(Bulk) order = {};
+    g_auto(Bulk) scratch = {};
     size_t count = 0;
     builder_problem(reader->builder, PROBLEM_OUT_OF_ORDER, 1);
     if (!read_in_turn(reader, &order, &count, error) || !sort_keyed(&order, count, &scratch, error))

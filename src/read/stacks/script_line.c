@@ -11,7 +11,7 @@ static bool is_number(Text token, uint64_t *value)
 static bool is_address(Text token)
 {
     Text rest = token;
-    return text_take_hex(&rest, &(uint64_t){0}) && text_is_empty(rest) &&
+    return text_take_hex(&rest, &(uint64_t){}) && text_is_empty(rest) &&
            (is_digit(*token.start) || text_length(token) >= 8);
 }
 

@@ -175,12 +175,11 @@ static Field read_field(Decoder *decoder, const TypeLayout *type, const FieldLay
         Text bytes = field_bytes(event, &layout->place, decoder->big_endian);
         if (layout->reading == AS_BYTES) {
             append_hex(g_string_truncate(decoder->scratch, 0), bytes);
-            return (Field){
-                layout->name, FIELD_TEXT, {0}, fields_keep(fields, text_of(decoder->scratch->str))};
+            return (Field){layout->name, FIELD_TEXT, {}, fields_keep(fields, text_of(decoder->scratch->str))};
         }
         Text text = text_take_until(&bytes, '\0');
         text_drop_suffix(&text, TEXT("\n"));
-        return (Field){layout->name, FIELD_TEXT, {0}, text};
+        return (Field){layout->name, FIELD_TEXT, {}, text};
     }
     int64_t number = field_number(event.start, &layout->place, decoder->big_endian);
     const Symbol *symbol =

@@ -76,7 +76,7 @@ static unsigned commit_size(Cursor headers)
 
 static bool load(Formats *formats, GError **error)
 {
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     Cursor headers, builtin, systems;
     formats->big_endian = origin_property(formats->trace, formats->origin, PROPERTY_BIG_ENDIAN);
     if (!load_attachment(formats, ATTACHED_HEADERS, &buffer, &headers, error) ||
@@ -132,7 +132,7 @@ const Symbol *formats_symbol(Formats *formats, uint64_t address)
 {
     if (!g_atomic_pointer_get(&formats->symbols)) {
         HOLD_LOCK(&formats->lock);
-        g_auto(Bulk) buffer = {0};
+        g_auto(Bulk) buffer = {};
         if (!formats->symbols)
             g_atomic_pointer_set(
                 &formats->symbols,
@@ -178,7 +178,7 @@ struct tep_event *formats_parse(const Formats *formats, struct tep_handle *handl
 
 void formats_add_printk(const Formats *formats, struct tep_handle *handle)
 {
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     /* Lines of `address : "format"`. libtraceevent's own parser reads outside one that is short. */
     for (Text rest = load_sized_text(formats, ATTACHED_PRINTK, &buffer); !text_is_empty(rest);) {
         Text line = text_take_until(&rest, '\n');
@@ -211,7 +211,7 @@ void formats_map_states(const struct tep_event *sched_switch, uint8_t states[PRE
         flags = find_flags(argument, 8);
 
     /* A bit that has no letter stands for "preempted". Without a table, those of today's kernels apply. */
-    StateLetters letters[PREV_STATE_VALUES] = {0};
+    StateLetters letters[PREV_STATE_VALUES] = {};
     for (unsigned bit = 0; 1U << bit < PREV_STATE_VALUES; bit++)
         letters[1U << bit] = state_letters(!flags && bit < 8 ? text_sized(&"SDTtXZPI"[bit], 1) : TEXT("+"));
     for (int64_t value; flags; flags = flags->next)

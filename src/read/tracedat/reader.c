@@ -242,7 +242,7 @@ static bool import_events(Builder *builder, const DatLayout *layout, GError **er
 {
     const Trace *trace = builder->trace;
     Formats *formats = trace_decoder(trace, 0)->shared;
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     Cursor names = {TEXT(""), false, false};
     if (!formats_load(formats, error) ||
         !raw_load_attachment(trace, 0, ATTACHED_TASK_NAMES, &buffer, &names.rest, error))
@@ -277,7 +277,7 @@ static bool import_events(Builder *builder, const DatLayout *layout, GError **er
 
 static bool read_tracedat(Builder *builder, const SymbolSearch *search, GError **error)
 {
-    g_auto(DatLayout) layout = {0};
+    g_auto(DatLayout) layout = {};
     if (!dat_layout_read(builder, &layout, error) ||
         (layout.streams->len && !import_events(builder, &layout, error)))
         return false;

@@ -174,7 +174,7 @@ static bool load_section(Version7 *reader, const Section *section, Bulk *buffer,
 static bool read_options(Version7 *reader, uint64_t offset, GError **error)
 {
     DatFile *file = reader->file;
-    g_auto(Bulk) buffer = {0};
+    g_auto(Bulk) buffer = {};
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     do {
         Section section;
@@ -280,7 +280,7 @@ static bool has_cut_section(DatFile *file, uint64_t offset)
 static bool walk_sections(Version7 *reader, uint64_t offset, GError **error)
 {
     DatFile *file = reader->file;
-    Rows cpus = {0};
+    Rows cpus = {};
     for (Section section; read_section(file, offset, &section) && section.id <= LAST_KNOWN_SECTION;
          offset = section.start + section.size) {
         if (section.id >= OPTION_HEADERS && section.id <= OPTION_TASK_NAMES)

@@ -26,7 +26,7 @@ typedef struct {
 static bool is_asleep(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool refuses = fd >= 0 && read(fd, &(char){0}, 1) < 0 && (errno == EPERM || errno == EBUSY);
+    bool refuses = fd >= 0 && read(fd, &(char){}, 1) < 0 && (errno == EPERM || errno == EBUSY);
     if (fd >= 0)
         close(fd);
     return refuses;
@@ -68,7 +68,7 @@ static void find_devfreq(Sensors *sensors, const char *folder, const char *name)
         sensors, folder, name,
         (const FileRule[]){{"cur_freq", "frequency", "Hz", is_gpu ? TRACK_GPU_FREQUENCY : TRACK_COUNTER, 1},
                            {"trans_stat", "Residency", "ms", TRACK_COUNT, 1, FILE_RESIDENCY},
-                           {0}});
+                           {}});
 }
 
 static void find_drm(Sensors *sensors, const char *folder, const char *name)
@@ -79,7 +79,7 @@ static void find_drm(Sensors *sensors, const char *folder, const char *name)
                            {"device/tile0/gt0/freq0/act_freq", "frequency", "Hz", TRACK_GPU_FREQUENCY, 1e6},
                            {"device/gpu_busy_percent", GPU_UTILISATION, "%", TRACK_COUNTER, 1},
                            {"device/mem_info_vram_used", "memory_used", "B", TRACK_COUNTER, 1},
-                           {0}});
+                           {}});
 }
 
 /* A zone is named within its parent, as intel-rapl:0:1 is within intel-rapl:0. */
@@ -138,7 +138,7 @@ static void find_battery(Sensors *sensors, const char *folder, const char *name)
                                      {"current_now", "current", "A", TRACK_COUNTER, 1e-6},
                                      {"voltage_now", "voltage", "V", TRACK_COUNTER, 1e-6},
                                      {"temp", "temperature", "°C", TRACK_COUNTER, 0.1},
-                                     {0}});
+                                     {}});
 }
 
 static void find_cpu(Sensors *sensors, const char *folder, const char *name)

@@ -135,7 +135,7 @@ static void write_story_part(void *context, Items items, unsigned worker, Sink *
 
 void write_kernel_events(Writer *writer)
 {
-    g_auto(KernelStory) story = {0};
+    g_auto(KernelStory) story = {};
     if (!writer->sink->error && kernel_story_gather(writer->trace, &story, &writer->sink->error))
         sink_write_parts(writer->sink, writer->trace->jobs, story.count, STORY_ITEMS_PER_PART,
                          write_story_part, &(Whole){writer, &story});

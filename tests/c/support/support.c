@@ -46,7 +46,7 @@ Trace *open_pair(Text first, Text second, const Offset *offsets)
     int fds[2];
     g_autofree char *one = path_of_copy(first, &fds[0]), *other = path_of_copy(second, &fds[1]);
     g_autoptr(GError) error = NULL;
-    Trace *trace = trace_open_all((const char *[]){one, other, NULL}, offsets ? offsets : (Offset[2]){0}, 2,
+    Trace *trace = trace_open_all((const char *[]){one, other, NULL}, offsets ? offsets : (Offset[2]){}, 2,
                                   NULL, &error);
     close(fds[0]);
     close(fds[1]);

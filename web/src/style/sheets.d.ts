@@ -1,0 +1,2 @@
+// esbuild bundles a style sheet that is imported.
+declare module "*.css";
