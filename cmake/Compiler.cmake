@@ -23,7 +23,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wno-unused-paramete
                     "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-Wstrict-prototypes>")
 # Structures are hashed and saved as bytes, and GCC would leave the padding of those with named members undefined.
 add_compile_options("$<$<C_COMPILER_ID:GNU>:-fzero-init-padding-bits=all>")
-add_link_options(-Wl,--as-needed)
+add_link_options(-Wl,--as-needed,--build-id)
 
 if(WEFT_WERROR)
   add_compile_options(-Werror)

@@ -28,7 +28,7 @@ static bool invert(const CallTree *tree, const FlameRequest *request, CallTree *
         return false;
     inverted->nodes[0].total = tree->nodes[0].total;
     /* Unlike the nodes, these fit the cache. */
-    g_autofree Link *links = g_new(Link, tree->count);
+    g_autofree Link *links = g_new0(Link, tree->count);
     for (uint32_t node = 1; node < tree->count; node++) {
         links[node] = (Link){tree->nodes[node].parent, tree->nodes[node].function};
         if (tree->nodes[node].self.samples)
@@ -209,10 +209,11 @@ Result *flame_graph(const Trace *trace, const Selection *selection, const FlameR
         return NULL;
     g_autofree bool *matches = find_matches(trace, request);
     Result *result = result_new(columns);
-    for (double share = request->smallest_share;
-         !add_nodes(trace, is_inverted ? &inverted : tree, request, share, matches, result);
-         share = MAX(2 * share, 1e-4))
+    double share = request->smallest_share;
+    while (!add_nodes(trace, is_inverted ? &inverted : tree, request, share, matches, result)) {
+        share = MAX(2 * share, 1e-4);
         result_clear(result);
+    }
     result_row(result, 0)[FLAME_MATCHES] = request->search ? matching_share(tree, matches) : EMPTY_CELL;
     return result;
 }

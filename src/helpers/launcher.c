@@ -29,7 +29,7 @@ static __attribute__((noinline)) void start(const char *path, LaunchReport *repo
 {
     volatile int failure = 0;
     report->start = now();
-    pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions) */
     if (pid == 0) {
         execve(path, arguments, environ);
         failure = errno; /* NOLINT(clang-analyzer-unix.Vfork) */

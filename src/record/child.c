@@ -41,12 +41,13 @@ bool child_start(Child *child, char **command, char **environment, const sigset_
         close(link[0]);
         for (int fd = 0; streams && fd <= STDERR_FILENO; fd++)
             dup2(streams[fd], fd);
-        if (read(link[1], &(char){}, 1) == 1) {
-            sigprocmask(SIG_SETMASK, blocked, NULL);
-            execvpe(*command, command, environment);
-            send(link[1], &(int){errno}, sizeof(int), MSG_NOSIGNAL);
-        }
-        _exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
+        if (read(link[1], &(char){}, 1) != 1)
+            _exit(STATUS_NOT_RUNNABLE);
+        sigprocmask(SIG_SETMASK, blocked, NULL);
+        execvpe(*command, command, environment);
+        int cause = errno;
+        send(link[1], &cause, sizeof cause, MSG_NOSIGNAL);
+        _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
     }
     close(link[1]);
     if (child->pid > 0)

@@ -156,6 +156,12 @@ static Text record_at(Ring *ring, size_t offset)
     return text_of_string(ring->wrapped);
 }
 
+static uint64_t time_of(Text record)
+{
+    bool is_sample = load_unsigned(record.start, 4, false) == PERF_RECORD_SAMPLE;
+    return load_unsigned(is_sample ? record.start + TIME_IN_SAMPLE : record.end - TIME_IN_TRAILER, 8, false);
+}
+
 /* A value of the queue is the ring's number and the record's offset. */
 static bool queue_ring(Rings *rings, uint32_t number, uint64_t limit, size_t *count, GError **error)
 {
@@ -163,16 +169,17 @@ static bool queue_ring(Rings *rings, uint32_t number, uint64_t limit, size_t *co
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
     while (ring->taken < head) {
         Text record = record_at(ring, ring->taken % ring->size);
-        bool is_sample = load_unsigned(record.start, 4, false) == PERF_RECORD_SAMPLE;
-        uint64_t time =
-            load_unsigned(is_sample ? record.start + TIME_IN_SAMPLE : record.end - TIME_IN_TRAILER, 8, false);
+        uint64_t time = time_of(record), next = ring->taken + text_length(record);
+        /* A loss may be stamped later than the record that ends it. */
+        if (load_unsigned(record.start, 4, false) == PERF_RECORD_LOST && next < head)
+            time = time_of(record_at(ring, next % ring->size));
         if (time >= limit)
             break;
         if (!bulk_reserve(&rings->queue, (*count + 1) * sizeof(Keyed), error))
             return false;
         ((Keyed *)rings->queue.data)[(*count)++] =
             (Keyed){time, key_of(number, (uint32_t)(ring->taken % ring->size))};
-        ring->taken += text_length(record);
+        ring->taken = next;
     }
     return true;
 }

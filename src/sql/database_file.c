@@ -312,6 +312,7 @@ void database_file_add_view(DatabaseFile *file, const char *name, const char *sq
 
 static void fill_file_header(uint8_t *header, uint32_t page_count)
 {
+    static const char magic[] = "SQLite format 3";
     const struct {
         uint8_t offset, size;
         uint32_t value;
@@ -324,7 +325,7 @@ static void fill_file_header(uint8_t *header, uint32_t page_count)
         {56, 4, 1},                           /* UTF-8 */
         {92, 4, 1},                           /* the change as of which the count of pages holds */
     };
-    strcpy((char *)header, "SQLite format 3");
+    memcpy(header, magic, sizeof magic);
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         put_exactly(header + fields[i].offset, fields[i].value, fields[i].size);
 }

@@ -161,10 +161,10 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
     for (int i = 0; i < info->nConstraint; i++) {
         int column = info->aConstraint[i].iColumn;
         char term = term_of(table, info, i);
-        uint64_t parameter =
-            column >= (int)table->column_count && info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_EQ
-                ? (uint64_t)1 << column
-                : 0;
+        uint64_t parameter = column > 0 && (unsigned)column >= table->column_count &&
+                                     info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_EQ
+                                 ? (uint64_t)1 << column
+                                 : 0;
         parameters_wanted |= parameter;
         if (!term || parameter & parameters_given || (!parameter && used >= MAX_CONSTRAINTS))
             continue;

@@ -166,6 +166,20 @@ static void a_thread_s_own_switches_count_with_or_without_a_cpu(void **state)
     }
 }
 
+static void a_loss_ends_at_the_record_after_it_whatever_its_own_time(void **state)
+{
+    for (uint64_t stamped = 500; stamped <= 501; stamped++) {
+        PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
+        put_sample(&writer, (Stamp){100, 5, 5}, 10, 1, CHAIN(0x1000));
+        put_record(&writer, PERF_RECORD_LOST, 0, (Stamp){stamped, 5, 5}, "88", 10UL, 42UL);
+        put_sample(&writer, (Stamp){500, 5, 5}, 10, 1, CHAIN(0x1000));
+        put_sample(&writer, (Stamp){600, 5, 5}, 10, 1, CHAIN(0x1000));
+        g_autoptr(Trace) trace = open_written(&writer);
+        assert_query(trace, "select worst_at_ns, duration_ns from report_summary where topic = 'data loss'",
+                     "100|400\n");
+    }
+}
+
 static void losses_are_counted_once(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
@@ -325,6 +339,7 @@ int main(void)
         cmocka_unit_test(a_pair_of_wide_records_is_one_switch),
         cmocka_unit_test(a_thread_s_own_switches_count_with_or_without_a_cpu),
         cmocka_unit_test(losses_are_counted_once),
+        cmocka_unit_test(a_loss_ends_at_the_record_after_it_whatever_its_own_time),
         cmocka_unit_test(throttling_is_a_warning),
         cmocka_unit_test(simpleperf_s_symbols_are_used),
         cmocka_unit_test(lists_of_symbols_are_used_only_where_they_fit),

@@ -25,6 +25,7 @@ function workshop() {
         "-g",
         "-D_GNU_SOURCE",
         "-pthread",
+        "-Wl,--build-id",
         ...flags,
         inProject("examples/known.c"),
         "-o",

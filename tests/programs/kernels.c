@@ -31,12 +31,13 @@ int main(int argc, char **argv)
 {
     const char *source = "kernel void churn(global float *x) { for (int i = 0; i < 500; i++) "
                          "x[get_global_id(0)] = sin(x[get_global_id(0)] + i); }";
-    FILE *times = argc > 1 ? fopen(argv[1], "w") : NULL;
+
     cl_platform_id platform;
     cl_device_id device;
     if (clGetPlatformIDs(1, &platform, NULL) ||
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
         return 1;
+    FILE *times = argc > 1 ? fopen(argv[1], "w") : NULL;
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueueWithProperties(
         context, device,

@@ -65,7 +65,7 @@ static APART void save_records(void)
     static char block[1 << 18];
     int fd = open("records", O_WRONLY | O_CREAT | O_TRUNC, 0600);
     for (int record = 0; record < 100; record++)
-        if (pwrite(fd, block, sizeof block, 0) < 0 || (is_new && fsync(fd) != 0))
+        if (fd < 0 || pwrite(fd, block, sizeof block, 0) < 0 || (is_new && fsync(fd) != 0))
             exit(1);
     unlink("records");
 }

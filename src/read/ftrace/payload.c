@@ -93,7 +93,7 @@ static bool parse_plugin_switch(Text text, SwitchText *parsed)
         Text before = {text.start, arrow};
         const char *space = text_find_last_char(before, ' ');
         before.end = space ? space : before.start;
-        if (drop_plugin_task(&before, &parsed->prev, &parsed->prev_priority)) {
+        if (space && drop_plugin_task(&before, &parsed->prev, &parsed->prev_priority)) {
             parsed->prev_name = before;
             parsed->next_name = (Text){arrow + strlen(" ==> "), text.end};
             parsed->state = state_of_plugin_letters((Text){space + 1, arrow}, before);

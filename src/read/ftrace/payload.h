@@ -23,7 +23,7 @@ typedef struct {
     char storage[NAME_STORAGE];
 } WakeupText;
 
-bool ftrace_parse_wakeup(Text payload, WakeupText *parsed);
+bool ftrace_parse_wakeup(Text text, WakeupText *parsed);
 
 bool ftrace_parse_cpu_state(Text payload, int64_t *state, int64_t *cpu);
 

@@ -34,6 +34,7 @@ typedef struct {
     GPtrArray *full, *spare; /* pieces that still have entries in the queue; free ones */
     Bulk queue, scratch;     /* of Keyed */
     size_t count, count_after_release, size_since_release;
+    bool ends_with_loss;                     /* the queue does */
     uint64_t latest, end_of_round, released; /* times */
 
     ZSTD_DStream *unpacker;
@@ -74,6 +75,15 @@ static void retire(Stream *stream, Piece *piece)
         g_ptr_array_add(piece->count ? stream->full : stream->spare, piece);
 }
 
+/* The kernel tells of a loss just before the record that ends it, and some versions stamp it a little later
+ * than that. */
+static COLD void keep_loss_first(Stream *stream, const Entry *entry, uint64_t time)
+{
+    Keyed *loss = (Keyed *)stream->queue.data + stream->count - 1;
+    if (time && entry_at(loss, 0)->head.at.cpu == entry->head.at.cpu)
+        loss->key = MIN(loss->key, time);
+}
+
 ALWAYS_INLINE bool hold(Stream *stream, Piece *piece, Record *record, Text bytes, GError **error)
 {
     Entry *entry = &piece->entries[piece->count];
@@ -92,6 +102,9 @@ ALWAYS_INLINE bool hold(Stream *stream, Piece *piece, Record *record, Text bytes
     size_t needed = (stream->count + 1) * sizeof(Keyed);
     if (G_UNLIKELY(needed > stream->queue.size) && !bulk_reserve(&stream->queue, needed, error))
         return false;
+    if (G_UNLIKELY(stream->ends_with_loss))
+        keep_loss_first(stream, entry, time);
+    stream->ends_with_loss = record->type == PERF_RECORD_LOST;
     entry->bytes = bytes.start;
     entry->size = text_length(bytes);
     entry->stack_hash = sample_stack_hash(stream->file, record, &entry->head);
@@ -126,6 +139,7 @@ static bool release(Stream *stream, uint64_t limit, GError **error)
         memcpy(stream->queue.data, queue + parcel->count, waiting * sizeof(Keyed));
     stream->count = stream->count_after_release = waiting;
     stream->size_since_release = 0;
+    stream->ends_with_loss = false;
     stream->released = parcel->count ? MAX(stream->released, queue[parcel->count - 1].key) : stream->released;
     for (guint i = stream->full->len; i-- > 0;)
         if (((const Piece *)stream->full->pdata[i])->latest <= limit)

@@ -199,7 +199,7 @@ static void append_number(const Piece *piece, uint64_t value, GString *text)
 {
     char digits[WIDEST_NUMBER], *end = digits + sizeof digits, *at = end;
     bool is_negative = piece->conversion == 'd' && sign_extend(value, piece->size) < 0;
-    value = (is_negative ? 0 - value : value) & UINT64_MAX >> (64 - 8 * piece->size);
+    value = (is_negative ? 0 - value : value) & (piece->size == 4 ? UINT32_MAX : UINT64_MAX);
     if (piece->conversion == 'x') {
         do
             *--at = "0123456789abcdef"[value % 16];
