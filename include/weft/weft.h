@@ -46,6 +46,7 @@ typedef struct {
     const char *thread;                    /* a name, in which * and ? are wildcards */
     const char *event, *function, *binary; /* for reports on samples */
     const char *by, *interval;             /* for "load" and "counters" */
+    const char *counter;                   /* for reports on counters */
 } weft_selection;
 
 /* One row: the facts of `weft info`. */

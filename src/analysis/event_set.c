@@ -25,6 +25,8 @@ static bool match_part(void *context, size_t part, unsigned worker, GError **err
 {
     const Matching *job = context;
     uint32_t first = (uint32_t)part * PART;
+    if (first + PART <= job->rows.first)
+        return true;
     EventReader *reader = event_readers_get(job->readers, worker);
     if (!event_query_match(job->query, reader, (Rows){first, MIN(first + PART, job->rows.end)},
                            job->bits + first / 64, error))

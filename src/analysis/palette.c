@@ -15,17 +15,12 @@ typedef struct {
     Entry *threads, *labels;
 } Palette;
 
-static const char *name_of_label(const Trace *trace, uint32_t label)
-{
-    return trace_string(trace, trace->labels.name[label]);
-}
-
 static uint32_t place_of(const Palette *palette, bool is_thread, uint32_t id, uint32_t length)
 {
     const Trace *trace = palette->trace;
     Entry *entry = is_thread ? &palette->threads[id] : &palette->labels[id];
     if (!entry->place) {
-        uint32_t colour = is_thread ? thread_colour(trace, id) : name_colour(name_of_label(trace, id));
+        uint32_t colour = is_thread ? thread_colour(trace, id) : name_colour(label_name(trace, id));
         entry->place = palette->colours->len;
         g_array_append_val(palette->colours, colour);
     }
@@ -34,7 +29,7 @@ static uint32_t place_of(const Palette *palette, bool is_thread, uint32_t id, ui
     entry->is_named = true;
     Cell name = is_thread ? result_printf(palette->names, "%s %" G_GINT64_FORMAT, thread_name(trace, id),
                                           trace->threads.tid[id])
-                          : text_cell(name_of_label(trace, id));
+                          : text_cell(label_name(trace, id));
     result_add(palette->names, integer_cell(entry->place), name);
     return entry->place;
 }

@@ -23,10 +23,7 @@ const Report *report_find(const char *name, GError **error)
 
 bool report_check(const Report *report, const SelectionText *text, GError **error)
 {
-    return selection_check_use(text,
-                               report->uses | (report->fill_profile ? USES_SAMPLES : 0) |
-                                   (report == &load_report ? USES_LOAD : 0),
-                               error);
+    return selection_check_use(text, report->uses | (report->fill_profile ? USES_SAMPLES : 0), error);
 }
 
 Result *report_run(const Report *report, const Trace *trace, const Selection *selection, GError **error)

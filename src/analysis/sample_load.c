@@ -178,8 +178,12 @@ static const ResultColumn load_columns[] = {{"start_ns", UNIT_TIME}, {"share_per
                                             {"item", UNIT_ID, true}, {"colour", UNIT_ID, true},
                                             {"event", UNIT_TEXT},    {}};
 
-const Report load_report = {"load", "each thread's, binary's or function's share (--by) of each --interval",
-                            load_columns, .is_ranking = true, .fill_profile = fill_load};
+const Report load_report = {"load",
+                            "each thread's, binary's or function's share (--by) of each --interval",
+                            load_columns,
+                            .is_ranking = true,
+                            .fill_profile = fill_load,
+                            .uses = USES_LOAD};
 
 static void clear_band(void *band)
 {

@@ -76,7 +76,7 @@ GArray *selected_profiles(const Trace *trace, const Selection *selection);
 uint32_t first_selected_profile(const Trace *trace, const Selection *selection, GError **error);
 
 /* Calls `fill` for each of them, with an empty result whose rows then go into `result`. The last column is
- * the event's name. */
+ * the event's name. That result must own no text. */
 typedef bool (*ProfileFiller)(const Trace *trace, const Selection *selection, uint32_t profile,
                               Result *result, GError **error);
 bool fill_by_profile(const Trace *trace, const Selection *selection, ProfileFiller fill, Result *result,

@@ -25,7 +25,7 @@ bool parse_time(const char *text, int64_t start, int64_t *time, GError **error)
     if (!text)
         return true;
     Text rest = text_of(text);
-    bool is_absolute = text_take(&rest, TEXT("@"));
+    bool is_absolute = text_take(&rest, TEXT("@")), is_negative = is_absolute && text_take(&rest, TEXT("-"));
     int64_t value;
     if (!parse_duration(rest.start, &value) &&
         !(is_absolute && text_take_fixed(&rest, 9, &value) && text_is_empty(rest)))
@@ -33,7 +33,7 @@ bool parse_time(const char *text, int64_t start, int64_t *time, GError **error)
             error,
             "\"%s\" is not a time; write 1.5s or 250ms from the trace's start, or @6.207828 on its own clock",
             text);
-    *time = CLAMP(is_absolute ? value : start + value, -MAX_TIME, MAX_TIME);
+    *time = CLAMP(is_negative ? -value : is_absolute ? value : start + value, -MAX_TIME, MAX_TIME);
     return true;
 }
 
@@ -85,8 +85,8 @@ static void warn(Selection *selection, bool is_needed, const char *message)
         selection->warning = g_strdup(message);
 }
 
-static void select_rows(const Trace *trace, const SelectionText *text, const GArray *cpus, const GArray *pids,
-                        const GArray *tids, Selection *selection)
+static void select_owners(const Trace *trace, const SelectionText *text, const GArray *cpus,
+                          const GArray *pids, const GArray *tids, Selection *selection)
 {
     warn(selection, selection->from > trace->end || selection->to <= trace->start,
          "the range lies outside the trace; `weft info` shows its times");
@@ -198,7 +198,7 @@ bool selection_parse(const Trace *trace, const SelectionText *text, Selection *s
         return true;
     if (selection->from > selection->to)
         return fail_usage(error, "the range ends before it starts");
-    select_rows(trace, text, cpus, pids, tids, selection);
+    select_owners(trace, text, cpus, pids, tids, selection);
     if (names_code(text))
         select_functions(trace, text, selection);
     return !text->event || select_profiles(trace, text->event, selection, error);

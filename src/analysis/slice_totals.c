@@ -1,5 +1,6 @@
 /* Slices totalled by label. Total and self time count by overlap with the range; the percentiles are of the
  * whole durations of the finished slices that overlap it. */
+#include "analysis/counter_tracks.h"
 #include "analysis/durations.h"
 #include "analysis/report.h"
 #include "analysis/spread.h"
@@ -177,7 +178,7 @@ static bool fill_slices(const Trace *trace, const Selection *selection, Result *
 
 static bool fill_interrupts(const Trace *trace, const Selection *selection, Result *result, GError **error)
 {
-    if (!memchr(trace->tracks.type, TRACK_INTERRUPTS, COUNT(trace->tracks)))
+    if (!trace_has_track(trace, TRACK_INTERRUPTS))
         result->note = "the trace has no interrupts; record the irq events to see them";
     return fill(trace, selection, true, result, error);
 }

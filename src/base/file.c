@@ -57,11 +57,25 @@ static char *temporary_name(const char *path)
     return g_strdup_printf("%s/.weft-%08x%08x.part", folder, g_random_int(), g_random_int());
 }
 
+/* Such as /dev/stdout. If the shell has opened a file for it, that file is not ours to replace. */
+static int own_stream(const char *path, const struct stat *status)
+{
+    struct stat stream;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if ((g_str_has_prefix(path, "/dev/") || g_str_has_prefix(path, "/proc/")) &&
+            fstat(fd, &stream) == 0 && stream.st_dev == status->st_dev && stream.st_ino == status->st_ino)
+            return fd;
+    return -1;
+}
+
 bool output_open(Output *output, const char *path, GError **error)
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
+    int stream = exists ? own_stream(path, &status) : -1;
+    if (stream >= 0) {
+        output->fd = fcntl(stream, F_DUPFD_CLOEXEC, 0);
+    } else if (exists && !S_ISREG(status.st_mode)) {
         output->fd = open(path, O_WRONLY | O_CLOEXEC);
     } else {
         /* Replace what a link points at, and not the link. */
@@ -69,10 +83,10 @@ bool output_open(Output *output, const char *path, GError **error)
         output->path = g_strdup(target ? target : path);
         g_autofree char *folder = g_path_get_dirname(output->path);
         mode_t mode = exists ? status.st_mode & 0777 : 0666;
-        output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+        output->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
         if (output->fd < 0 && errno == EOPNOTSUPP) {
             output->temporary = temporary_name(output->path);
-            output->fd = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+            output->fd = open(output->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
         }
     }
     return output->fd >= 0 || fail(error, "cannot write: %s", g_strerror(errno));

@@ -1,4 +1,4 @@
-/* Whole reads and writes, and scratch files. */
+/* Whole reads and writes, scratch files, and outputs. */
 #pragma once
 
 #include "base/error.h"
@@ -14,7 +14,8 @@ bool file_write_at(int fd, Text bytes, uint64_t offset, GError **error);
 int file_open_scratch(GError **error);
 
 /* A file that appears under its name whole, at output_commit, or not at all. Until then it has no
- * name, so a killed process leaves nothing behind. A device or pipe is written in place. */
+ * name, so a killed process leaves nothing behind. It can be read back. A device, a pipe or a stream of this
+ * process is written in place. */
 typedef struct {
     int fd;
     char *path;      /* NULL when written in place */

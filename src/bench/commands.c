@@ -52,26 +52,50 @@ static bool add_parameter(GArray *parameters, const CommandText *text, const cha
            fail_usage(error, "no command has %s in it", parameter.mark);
 }
 
+/* Takes a character, or an escaped one, as a shell does. Gives the quote that is open after it, or 0. */
+static char take_shell_character(Text *text, char quote)
+{
+    char c = *text->start++;
+    if (c == '\\' && quote != '\'' && !text_is_empty(*text))
+        text->start++;
+    else if (quote ? c == quote : c == '"' || c == '\'')
+        return quote ? '\0' : c;
+    return quote;
+}
+
+/* So that the shell takes it as it is, also inside a `quote`. */
+static void append_for_shell(GString *out, const char *value, char quote)
+{
+    bool is_plain = !value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=./:,@%")];
+    g_autofree char *quoted = is_plain ? g_strdup(value) : g_shell_quote(value);
+    const char around[] = {is_plain ? '\0' : quote, '\0'};
+    g_string_append_printf(out, "%s%s%s", around, quoted, around);
+}
+
 /* In one pass, so that a value is never taken for a mark. To be freed. */
 static char *filled_in(const char *text, const GArray *parameters, bool is_for_shell)
 {
     GString *out = g_string_new(NULL);
+    char quote = 0;
     for (Text rest = text_of(text); !text_is_empty(rest);) {
         guint i = 0;
         while (i < parameters->len &&
                !text_take(&rest, text_of(g_array_index(parameters, Parameter, i).mark)))
             i++;
         if (i == parameters->len) {
-            g_string_append_c(out, *rest.start++);
+            Text taken = {rest.start, rest.start + 1};
+            if (is_for_shell)
+                quote = take_shell_character(&rest, quote);
+            rest.start = taken.end = MAX(rest.start, taken.end);
+            append_text(out, taken);
             continue;
         }
         const Parameter *parameter = &g_array_index(parameters, Parameter, i);
         const char *value = parameter->values[parameter->chosen];
-        g_autofree char *quoted =
-            is_for_shell && value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=./:,@%")]
-                ? g_shell_quote(value)
-                : NULL;
-        g_string_append(out, quoted ? quoted : value);
+        if (is_for_shell)
+            append_for_shell(out, value, quote);
+        else
+            g_string_append(out, value);
     }
     return g_string_free(out, false);
 }
@@ -79,14 +103,10 @@ static char *filled_in(const char *text, const GArray *parameters, bool is_for_s
 /* The first character outside quotes that only a shell would understand, or 0. */
 static char shell_syntax_in(const char *command)
 {
-    for (char quote = 0; *command; command++) {
-        if (*command == '\\' && quote != '\'' && command[1])
-            command++;
-        else if (quote ? *command == quote : *command == '"' || *command == '\'')
-            quote = quote ? 0 : *command;
-        else if (!quote && strchr("|&;<>`$", *command))
-            return *command;
-    }
+    char quote = 0;
+    for (Text rest = text_of(command); !text_is_empty(rest); quote = take_shell_character(&rest, quote))
+        if (!quote && strchr("|&;<>`$", *rest.start))
+            return *rest.start;
     return 0;
 }
 

@@ -98,6 +98,8 @@ static void append_series(GString *out, const Benchmark *benchmark, const Test *
     for (guint run = 0; run < series->values->len; run++)
         append_raw(next_item(out), g_array_index(series->values, long double, run));
     append_json_string(member(g_string_append_c(out, ']'), "unit"), text_of(series->unit));
+    if (series->is_detail)
+        g_string_append(member(out, "is_detail"), "true");
     append_members(g_string_append_c(member(out, "statistics"), '{'), cells, FIRST_STATISTIC,
                    FIRST_OF_COMPARISON);
     g_string_append_c(member(out, "histogram"), '[');

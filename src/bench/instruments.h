@@ -38,7 +38,7 @@ extern const InstrumentInfo instrument_info[INSTRUMENT_COUNT];
 
 typedef struct {
     const Scale *scale;  /* NULL if it is off */
-    bool is_scale_named; /* so that people see it too */
+    bool is_scale_named; /* so that a second, different one is refused */
     bool is_optional;    /* nothing is said if it is unavailable */
     char *unavailable;   /* why; or NULL */
 } InstrumentChoice;

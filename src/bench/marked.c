@@ -135,8 +135,7 @@ static void measure_launches(const Run *run, Launches *launches, bool is_kernel,
             as_detail(series, i > 0);
         }
     }
-    if (launches->count > LAUNCHES_SHOWN)
-        measure(run, timer, MEASURES_TIME, "", launches->total, "%s total", launches->name);
+    measure(run, timer, MEASURES_TIME, "", launches->total, "%s total", launches->name);
     if (launches->count > LAUNCHES_KEPT &&
         (is_on(run->instruments, timer) || is_on(run->instruments, timer + 1)))
         test_note(run->test, "only %d launches of %s are kept one by one; its total has all", LAUNCHES_KEPT,

@@ -37,9 +37,10 @@ typedef struct {
 typedef struct {
     Instruments instruments;
     GPtrArray *tests;
-    double error_rate; /* of each comparison */
+    double error_rate; /* of all comparisons together */
     double limit;      /* of --fail-if-slower, as a share; or NaN */
     bool is_apart;     /* its tests did not take turns */
+    int64_t timeout;   /* of one run; or 0 */
     int interruption;  /* the signal that ended it, or 0 */
 } Benchmark;
 

@@ -87,7 +87,8 @@ static const char *why_empty(Instrument instrument)
 
 bool benchmark_run(Benchmark *benchmark, const BenchPlan *plan, GError **error)
 {
-    g_autoptr(Meter) meter = meter_new(&benchmark->instruments, plan->counter_groups, plan->timeout, error);
+    g_autoptr(Meter) meter =
+        meter_new(&benchmark->instruments, plan->counter_groups, benchmark->timeout, error);
     size_t rounds = 0;
     if (!meter)
         return false;

@@ -5,7 +5,7 @@
 
 typedef struct {
     int64_t iterations; /* 0 for until the result is settled, or `budget` has passed */
-    int64_t warm_ups, budget, timeout;
+    int64_t warm_ups, budget;
     char **counter_groups;
     /* May be NULL. `left` is at most how many nanoseconds; negative if that is not known yet. */
     void (*show_progress)(size_t round, int64_t left);

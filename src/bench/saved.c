@@ -163,6 +163,7 @@ static bool add_series(JsonParser *parser, Test *test, const Entry *entry, GErro
     g_autofree char *plain = text_copy(unit);
     Series *series = test_series(test, entry->name, plain, measures);
     series->unit_size = 1;
+    series->is_detail = text_equals(json_find(parser, entry->value, TEXT("is_detail")), TEXT("true"));
     for (guint i = 0; i < values->len; i++) {
         double value = g_array_index(values, double, i) * size;
         g_array_append_vals(series->values, &(long double){value}, 1);

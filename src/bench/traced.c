@@ -16,8 +16,9 @@
 #define FEWEST_RUNS 3
 #define MOST_RUNS 100
 
-Trace *record_runs(Test *const *tests, size_t count, unsigned rounds, const char *journal, unsigned jobs,
-                   const SymbolSearch *search, char **missing, GError **error)
+Trace *record_runs(Benchmark *benchmark, Test *const *tests, size_t count, unsigned rounds,
+                   const char *journal, unsigned jobs, const SymbolSearch *search, char **missing,
+                   GError **error)
 {
     g_autoptr(GString) orders = g_string_new(NULL);
     const char *launcher = helper_path(HELPER_LAUNCHER, error);
@@ -28,8 +29,11 @@ Trace *record_runs(Test *const *tests, size_t count, unsigned rounds, const char
              put_order(orders, (LaunchOrder){}, test->name, test->words, error);
     }
     int input = memfd_create("weft-orders", MFD_CLOEXEC), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    const Request request = {(char *[]){(char *)launcher, (char *)"recorded", NULL},
-                             .frequency = DEFAULT_FREQUENCY};
+    const Request request = {
+        (char *[]){(char *)launcher, (char *)"recorded", NULL}, .frequency = DEFAULT_FREQUENCY,
+        /* Each run may have been prepared. */
+        .duration =
+            (int64_t)MIN(2.0 * (double)benchmark->timeout * (double)(rounds * count), (double)MAX_TIME)};
     Outcome outcome = {};
     ok = ok && file_write(input, text_of_string(orders), error) && lseek(input, 0, SEEK_SET) == 0 &&
          record_to_journal(&request, journal, NULL, (int[]){input, nowhere, nowhere}, &outcome, error);
@@ -37,22 +41,27 @@ Trace *record_runs(Test *const *tests, size_t count, unsigned rounds, const char
     close(nowhere);
     g_autofree char *cause = outcome.stopped_early;
     *missing = outcome.missing;
+    benchmark->interruption = outcome.ending_signal;
     if (!ok)
         return NULL;
-    Trace *trace = cause || outcome.status ? NULL : open_journal(journal, 0, jobs, search, error);
-    if (cause || outcome.status)
-        (void)fail(error, "%s", cause ? cause : "a command failed, or was stopped, while it was recorded");
+    const char *failure = cause                  ? cause
+                          : outcome.was_too_long ? "a command was stopped by --timeout while it was recorded"
+                          : outcome.status       ? "a command failed, or was stopped, while it was recorded"
+                                                 : NULL;
+    Trace *trace =
+        !failure || fail(error, "%s", failure) ? open_journal(journal, 0, jobs, search, error) : NULL;
     unlink(journal);
     return trace;
 }
 
-static Trace *record_alone(const Test *test, unsigned runs, unsigned jobs, GError **error)
+static Trace *record_alone(Benchmark *benchmark, const Test *test, unsigned runs, unsigned jobs,
+                           GError **error)
 {
     g_autofree char *folder = g_dir_make_tmp("weft-XXXXXX", error),
                     *journal = folder ? g_build_filename(folder, "journal", NULL) : NULL, *missing = NULL;
     Test run = *test;
     run.name = (char *)LAUNCHER_NAME;
-    Trace *trace = folder ? record_runs((Test *[]){&run}, 1, runs, journal, jobs,
+    Trace *trace = folder ? record_runs(benchmark, (Test *[]){&run}, 1, runs, journal, jobs,
                                         &(SymbolSearch){.skips_source = true}, &missing, error)
                           : NULL;
     if (folder)
@@ -79,8 +88,8 @@ bool benchmark_explain(Benchmark *benchmark, unsigned jobs, const char **advice,
             continue;
         double longer = MAX(g_array_index(test->wall, double, 0), g_array_index(baseline->wall, double, 0));
         unsigned runs = (unsigned)CLAMP(RECORDED_TIME / longer, FEWEST_RUNS, MOST_RUNS);
-        g_autoptr(Trace) before = record_alone(baseline, runs, jobs, error),
-                         after = before ? record_alone(test, runs, jobs, error) : NULL;
+        g_autoptr(Trace) before = record_alone(benchmark, baseline, runs, jobs, error),
+                         after = before ? record_alone(benchmark, test, runs, jobs, error) : NULL;
         g_autoptr(Result) all = after ? diff_runs((Side[]){{before, &SELECT_ALL}, {after, &SELECT_ALL}},
                                                   LAUNCHER_NAME, runs, error)
                                       : NULL;

@@ -84,15 +84,16 @@ static bool read_plan(Benchmark *benchmark, char **commands, BenchPlan *plan, GE
     return parse_count(given.iterations, "--iterations", 1, &plan->iterations, error) &&
            parse_count(given.warm_ups, "--warmup", 0, &plan->warm_ups, error) &&
            parse_length(given.budget, "--budget", &plan->budget, error) &&
-           parse_length(given.timeout, "--timeout", &plan->timeout, error) &&
+           parse_length(given.timeout, "--timeout", &benchmark->timeout, error) &&
            (!given.recording || check_recording_path(given.recording, error));
 }
 
-static bool keep_recording(const Invocation *invocation, const Benchmark *benchmark, GError **error)
+static bool keep_recording(const Invocation *invocation, Benchmark *benchmark, GError **error)
 {
     g_autofree char *journal = g_strconcat(given.recording, JOURNAL_ENDING, NULL), *missing = NULL;
-    g_autoptr(Trace) trace = record_runs((Test *const *)benchmark->tests->pdata, benchmark->tests->len,
-                                         RECORDED_ROUNDS, journal, invocation->jobs, NULL, &missing, error);
+    g_autoptr(Trace) trace =
+        record_runs(benchmark, (Test *const *)benchmark->tests->pdata, benchmark->tests->len, RECORDED_ROUNDS,
+                    journal, invocation->jobs, NULL, &missing, error);
     if (!trace || !save_recording(trace, given.recording, error))
         return false;
     say("%d more runs of each are in %s%s%s", RECORDED_ROUNDS, given.recording, missing ? "; " : "",

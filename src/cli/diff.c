@@ -21,7 +21,7 @@ static bool diff_benchmarks(Invocation *invocation, GError **error)
 {
     g_auto(Benchmark) benchmark;
     benchmark_init(&benchmark);
-    if (output_path || has_selection(invocation))
+    if (output_path || has_selection(invocation) || invocation->offsets || invocation->selection.event)
         return fail_usage(error,
                           "-o, ranges and filters are for traces, and these are the results of benchmarks");
     return parse_limit(limit, &benchmark.limit, error) &&

@@ -19,7 +19,7 @@ static void end_with(Text message)
 
 static void on_glib_error(const char *domain, GLogLevelFlags level, const char *message, void *unused)
 {
-    if (strstr(message, "allocat"))
+    if (strstr(message, "allocat") || strstr(message, "out of memory"))
         end_with(TEXT("weft: out of memory\n"));
     g_log_default_handler(domain, level, message, unused);
 }

@@ -76,8 +76,11 @@ static char *open_browser(const char *url)
     g_autoptr(GError) error = NULL;
     if (page && !g_spawn_async(NULL, arguments, NULL,
                                G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-                               detach_child, NULL, NULL, &error))
+                               detach_child, NULL, NULL, &error)) {
         say("cannot start a browser: %s", error->message);
+        unlink(page);
+        g_clear_pointer(&page, g_free);
+    }
     return page;
 }
 

@@ -105,7 +105,8 @@ weft_rows *weft_report(weft_trace *trace, const char *kind, const weft_selection
                           (const char *[]){chosen.function, NULL},
                           (const char *[]){chosen.binary, NULL},
                           chosen.by,
-                          chosen.interval};
+                          chosen.interval,
+                          .counters = (const char *[]){chosen.counter, NULL}};
     const Report *report = report_find(kind, &failure);
     Result *result = report && check_selection(report, &text, &failure) &&
                              selection_parse(trace->trace, &text, &parsed, &failure)

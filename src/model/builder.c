@@ -158,6 +158,12 @@ void builder_problem_at(Builder *builder, Problem problem, uint64_t count, const
     builder_problem(builder, problem, count);
 }
 
+void builder_cut_short(Builder *builder, const char *unit, uint64_t place)
+{
+    if (!builder->problems[PROBLEM_CUT_SHORT].count)
+        builder_problem_at(builder, PROBLEM_CUT_SHORT, 1, unit, place);
+}
+
 void builder_problem_about(Builder *builder, Problem problem, uint64_t count, char *subject)
 {
     g_free(builder->problems[problem].place);

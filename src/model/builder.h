@@ -59,8 +59,12 @@ uint32_t builder_string(Builder *builder, Text text);
 void builder_property(Builder *builder, const char *name, int64_t number);
 void builder_text_property(Builder *builder, const char *name, Text text);
 
-/* Of the places given for a problem, such as "line 7", the first is kept. */
 void builder_problem(Builder *builder, Problem problem, uint64_t count);
+
+/* A file is cut once, however many parts of its reader find that. */
+void builder_cut_short(Builder *builder, const char *unit, uint64_t place);
+
+/* Of the places given for a problem, such as "line 7", the first is kept. */
 void builder_problem_at(Builder *builder, Problem problem, uint64_t count, const char *unit, uint64_t place);
 
 /* For a problem whose message ends by naming things. Takes over `subject`. */
@@ -143,3 +147,14 @@ static inline uint32_t builder_reading(Builder *builder, uint32_t track, int64_t
 
 /* Call before adding an event whose time, less its low 32 bits, is not builder->epoch_base. */
 void builder_add_epoch(Builder *builder, uint32_t event, int64_t time);
+
+/* `function` is a string. */
+static inline void builder_blocked_reason(Builder *builder, uint32_t thread, int64_t time, uint32_t function,
+                                          bool is_io)
+{
+    BlockedReasons *reasons = &builder->trace->blocked_reasons;
+    uint32_t row = track_append(&builder->blocked_reasons, thread, &builder->error);
+    reasons->time[row] = time;
+    reasons->function[row] = function;
+    reasons->is_io[row] = is_io;
+}

@@ -1,10 +1,9 @@
 #include "model/events.h"
 
-#include "model/tree.h"
+#include "base/compiler.h"
+#include "base/search.h"
 
 #define SEARCHES_AT_ONCE 256
-
-#include "base/compiler.h"
 
 static Rows epoch_rows(const Trace *trace, uint32_t epoch)
 {

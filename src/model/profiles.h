@@ -66,3 +66,23 @@ static inline Rows samples_between(const Trace *trace, uint32_t thread, int64_t 
     rows.first = lower_bound_i64(trace->samples.time, rows, from);
     return (Rows){rows.first, lower_bound_i64(trace->samples.time, rows, to)};
 }
+
+typedef struct {
+    int64_t time;
+    uint64_t period;
+    uint32_t stack, name; /* the name is the thread's at the time */
+    uint16_t cpu, profile;
+} NewSample;
+
+/* A thread's samples come in order of time. */
+static inline void builder_sample(Builder *builder, uint32_t thread, NewSample sample)
+{
+    Samples *samples = &builder->trace->samples;
+    uint32_t row = track_append(&builder->samples, thread, &builder->error);
+    samples->time[row] = sample.time;
+    samples->period[row] = sample.period;
+    samples->stack[row] = sample.stack;
+    samples->name[row] = sample.name;
+    samples->cpu[row] = sample.cpu;
+    samples->profile[row] = sample.profile;
+}

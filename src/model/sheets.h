@@ -20,7 +20,6 @@ typedef enum {
 } Sheet;
 
 enum { GPU_HERTZ, GPU_IDLE_MS, GPU_RUN_MS };
-enum { MEASURE_VALUE, MEASURE_FILTER };
 
 #define MAX_SHEET_CELLS 16
 
@@ -33,7 +32,7 @@ typedef struct {
 
 extern const SheetInfo sheet_info[SHEET_COUNT];
 
-/* By MEASURE_FILTER, up to a NULL. */
+/* By the second cell of a measure, up to a NULL. */
 extern const char *const measure_names[];
 
 unsigned sheet_width(Sheet sheet);

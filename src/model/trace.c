@@ -277,3 +277,9 @@ bool trace_has_switches(const Trace *trace)
             return true;
     return COUNT(trace->runs);
 }
+
+const char *trace_format(const Trace *trace)
+{
+    const char *formats = trace_property_text(trace, PROPERTY_MADE_OF);
+    return *formats ? formats : trace_property_text(trace, "format");
+}

@@ -109,7 +109,8 @@ typedef struct {
     uint32_t *detail; /* STATE_WOKEN: the waker. Otherwise the CPU on which it began, or NONE. */
 } States;
 
-/* A track for each thread: where it blocked, as Android's kernels tell when it blocks or is woken. */
+/* A track for each thread: where it blocked or slept, as Android's kernels or the recorder tell before it
+ * runs again. */
 typedef struct {
     Table table;
     int64_t *time;
@@ -589,3 +590,16 @@ static inline bool trace_is_empty(const Trace *trace)
 
 /* Whether it tells when any thread ran. Switches that were recorded without their CPU give no runs. */
 bool trace_has_switches(const Trace *trace);
+
+/* The formats of a trace's files, where its first origin's is not all of it. */
+#define PROPERTY_MADE_OF "made_of"
+
+/* Of a recording: the command or process that it is of, or 0. */
+#define PROPERTY_RECORDED_PID "recorded_pid"
+
+const char *trace_format(const Trace *trace);
+
+static inline const char *label_name(const Trace *trace, uint32_t label)
+{
+    return trace_string(trace, trace->labels.name[label]);
+}

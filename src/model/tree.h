@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/compiler.h"
-#include "base/table.h"
+#include "base/search.h"
 
 #define BLOCK_ROWS 32
 #define TREE_FANOUT 4
@@ -47,9 +47,3 @@ ALWAYS_INLINE void tree_fill(uint32_t leaves,
         for (uint32_t i = 0; i < leaves / TREE_FANOUT; i++)
             fill(context, level + leaves + i, level + i * TREE_FANOUT);
 }
-
-/* For each of `count` ascending times, the first of `rows` that is not before it. The searches advance
- * in step, so that their cache misses overlap. */
-void find_times(const int64_t *column, Rows rows, const int64_t *times, uint32_t count, uint32_t *found);
-void find_numbers(const uint32_t *column, Rows rows, const uint32_t *numbers, uint32_t count,
-                  uint32_t *found);

@@ -15,12 +15,13 @@ typedef enum { STEP_MORE, STEP_STREAM_END, STEP_DAMAGED } Step;
 /* Consumes from `in`, and puts up to BUFFER_SIZE bytes in `out`. */
 typedef Step (*Decompress)(void *state, Text *in, char *out, size_t *produced);
 
-static bool pump(Unwrapping *job, uint64_t offset, Decompress decompress, void *state, GError **error)
+static bool pump(Unwrapping *job, uint64_t offset, bool (*starts_stream)(Text head), Decompress decompress,
+                 void *state, GError **error)
 {
     g_auto(Bulk) buffer = {};
     g_autofree char *out = g_malloc(BUFFER_SIZE);
     Text in = TEXT("");
-    uint64_t size_at_stream_end = UINT64_MAX;
+    uint64_t size_at_stream_end = UINT64_MAX, next_stream = 0;
     while (job->inner->size < job->enough) {
         if (text_is_empty(in)) {
             if (!source_read_text(job->outer, offset, BUFFER_SIZE, &buffer, &in, error))
@@ -31,12 +32,16 @@ static bool pump(Unwrapping *job, uint64_t offset, Decompress decompress, void *
         Step step = decompress(state, &in, out, &produced);
         if (!unwrapping_add(job, text_sized(out, produced), error))
             return false;
-        if (step == STEP_STREAM_END)
+        if (step == STEP_STREAM_END) {
             size_at_stream_end = job->inner->size;
+            next_stream = offset - text_length(in);
+        }
         if (step == STEP_DAMAGED || (!produced && text_length(in) == available && step != STEP_STREAM_END) ||
             (!produced && !available)) {
-            /* Bytes after a whole stream that give nothing are padding, or a shell's last words. */
-            job->is_cut = size_at_stream_end != job->inner->size;
+            /* After a whole stream, what does not start as another is padding, or a shell's last words. */
+            if (!source_read_text(job->outer, next_stream, 16, &buffer, &in, error))
+                return false;
+            job->is_cut = size_at_stream_end != job->inner->size || (!text_is_empty(in) && starts_stream(in));
             break;
         }
     }
@@ -63,22 +68,9 @@ static Step inflate_step(void *data, Text *in, char *out, size_t *produced)
     return STEP_STREAM_END;
 }
 
-static bool inflate_from(Unwrapping *job, uint64_t offset, uint32_t wrapper, GError **error)
-{
-    g_autofree struct inflate_state *state = g_new(struct inflate_state, 1);
-    isal_inflate_init(state);
-    state->crc_flag = wrapper;
-    return pump(job, offset, inflate_step, state, error);
-}
-
 static bool is_gzip(Text head)
 {
     return text_starts_with(head, TEXT("\x1f\x8b\x08"));
-}
-
-static bool unwrap_gzip(Unwrapping *job, GError **error)
-{
-    return inflate_from(job, 0, ISAL_GZIP, error);
 }
 
 /* Deflate with the usual window, at each of the four levels. "x^" could begin a text, but not a trace. */
@@ -86,6 +78,19 @@ static bool is_zlib(Text head)
 {
     return text_length(head) > 2 && head.start[0] == 0x78 && load_unsigned(head.start, 2, true) % 31 == 0 &&
            !(head.start[1] & 0x20);
+}
+
+static bool inflate_from(Unwrapping *job, uint64_t offset, uint32_t wrapper, GError **error)
+{
+    g_autofree struct inflate_state *state = g_new(struct inflate_state, 1);
+    isal_inflate_init(state);
+    state->crc_flag = wrapper;
+    return pump(job, offset, wrapper == ISAL_GZIP ? is_gzip : is_zlib, inflate_step, state, error);
+}
+
+static bool unwrap_gzip(Unwrapping *job, GError **error)
+{
+    return inflate_from(job, 0, ISAL_GZIP, error);
 }
 
 static bool unwrap_zlib(Unwrapping *job, GError **error)
@@ -135,7 +140,7 @@ static bool unwrap_zstd(Unwrapping *job, GError **error)
     if (!state)
         return fail(error, "out of memory");
     ZSTD_DCtx_setParameter(state, ZSTD_d_windowLogMax, ZSTD_MAX_WINDOW_LOG);
-    bool ok = pump(job, 0, zstd_step, state, error);
+    bool ok = pump(job, 0, is_zstd, zstd_step, state, error);
     ZSTD_freeDCtx(state);
     return ok;
 }
@@ -163,7 +168,7 @@ static bool unwrap_xz(Unwrapping *job, GError **error)
     lzma_stream state = LZMA_STREAM_INIT;
     if (lzma_stream_decoder(&state, XZ_MEMORY_LIMIT, LZMA_CONCATENATED) != LZMA_OK)
         return fail(error, "out of memory");
-    bool ok = pump(job, 0, xz_step, &state, error);
+    bool ok = pump(job, 0, is_xz, xz_step, &state, error);
     lzma_end(&state);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* What a reader provides. One line in open.c registers it. */
+/* What a reader provides. docs/architecture.md says where it is registered. */
 #pragma once
 
 #include "model/builder.h"

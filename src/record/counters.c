@@ -1,6 +1,6 @@
 #include "record/counters.h"
 
-#include "read/logs/names.h"
+#include "read/counter_names.h"
 
 #include <math.h>
 #include <sys/ioctl.h>

@@ -38,5 +38,5 @@ double counting_total(const Counting *counting, const CounterGroup *group, unsig
 /* Puts what has been counted. Nothing can have been up to `idle_until`. */
 void counting_tell(Counting *counting, int64_t idle_until, int64_t now, bool is_last, GString *out);
 
-/* Puts a reading of the time since `*told`, which is 0 up to `idle_until`. */
+/* Puts a reading of the time since `told`, which is 0 up to `idle_until`. */
 void tell_count(GString *out, Moment at, Value value, int64_t told, int64_t idle_until);

@@ -32,6 +32,24 @@ static void take_mapping(Observer *observer, Cursor body, const Moment *at)
     code_map(observer->code, at, mapped, observer->out);
 }
 
+/* A thread that execs takes over the tid of its process's first thread, which has exited by then. */
+static Task *take_over_process(Observer *observer, const Moment *at)
+{
+    Task *old = task_of_process(observer->tasks, at->pid);
+    if (!old)
+        return task_add(observer->tasks, at, "", false);
+    if (!observer->sources->traces_switches) {
+        Moment leaving = {at->time, at->pid, old->tid, NO_CPU};
+        put_life(observer->out, PERF_RECORD_FORK, at, at->pid, old->tid);
+        put_life(observer->out, PERF_RECORD_EXIT, &leaving, at->pid, old->tid);
+        put_record(observer->out, PERF_RECORD_SWITCH, 0, TEXT(""), at);
+    }
+    task_remove(observer->tasks, old, at->time);
+    Task *task = task_add(observer->tasks, at, "", false);
+    task->state = STATE_RUNNING;
+    return task;
+}
+
 static void take_name(Observer *observer, Record record, const Moment *at)
 {
     Moment named = *at;
@@ -40,7 +58,7 @@ static void take_name(Observer *observer, Record record, const Moment *at)
     Task *task = task_find(observer->tasks, named.tid);
     bool is_exec = record.misc & PERF_RECORD_MISC_COMM_EXEC;
     if (!task && is_exec)
-        task = task_add(observer->tasks, &named, "", false);
+        task = take_over_process(observer, &named);
     if (!task)
         return;
     g_strlcpy(task->name, record.body.rest.start, sizeof task->name);

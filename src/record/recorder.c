@@ -297,6 +297,8 @@ static void finish_command(Recorder *recorder, Outcome *outcome)
         child_wait(child);
         outcome->cpu_time = child->cpu_time;
     }
+    outcome->ending_signal = recorder->ending_signal;
+    outcome->was_too_long = is_ended_here && !recorder->ending_signal;
     outcome->status = !is_ended_here            ? child->status
                       : recorder->ending_signal ? 128 + recorder->ending_signal
                                                 : 0;

@@ -5,8 +5,10 @@
 #include "record/request.h"
 
 typedef struct {
-    int status;       /* of the command, as a shell gives it; 0 if weft ended it for --duration */
-    int64_t cpu_time; /* of the command, or -1 */
+    int status;        /* of the command, as a shell gives it; 0 if weft ended it for --duration */
+    int ending_signal; /* the one that ended the recording, or 0 */
+    bool was_too_long; /* weft ended the command for --duration */
+    int64_t cpu_time;  /* of the command, or -1 */
     /* Each may be NULL, and is to be freed. */
     char *missing;       /* a line on what could not be recorded */
     char *stopped_early; /* why the journal could not be written on */

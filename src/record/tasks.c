@@ -37,6 +37,18 @@ static void count_threads(Tasks *tasks, int32_t pid, int change)
         g_hash_table_remove(tasks->thread_counts, GINT_TO_POINTER(pid));
 }
 
+static gboolean is_of_process(void *tid, void *task, void *pid)
+{
+    return ((const Task *)task)->pid == GPOINTER_TO_INT(pid);
+}
+
+Task *task_of_process(const Tasks *tasks, int32_t pid)
+{
+    return process_is_alive(tasks, pid)
+               ? g_hash_table_find(tasks->by_tid, is_of_process, GINT_TO_POINTER(pid))
+               : NULL;
+}
+
 void task_activate(Tasks *tasks, Task *task)
 {
     if (!task->is_active)

@@ -35,6 +35,9 @@ static inline bool process_is_alive(const Tasks *tasks, int32_t pid)
     return g_hash_table_contains(tasks->thread_counts, GINT_TO_POINTER(pid));
 }
 
+/* Any thread of the process, or NULL. */
+Task *task_of_process(const Tasks *tasks, int32_t pid);
+
 /* It replaces one of that tid. */
 Task *task_add(Tasks *tasks, const Moment *at, const char *name, bool waits_for_exec);
 void task_activate(Tasks *tasks, Task *task);

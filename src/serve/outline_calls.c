@@ -98,20 +98,24 @@ bool call_captions(Api *api, Call *call, GError **error)
     return true;
 }
 
-/* A byte for each row: whether it has the "text", which is in lower case, or else whether it has that "name".
+/* A byte for each row: whether it has the "text", which is in lower case, or else whether it has that "name",
+ * and any "number" that is given.
  */
 bool call_find_rows(Api *api, Call *call, GError **error)
 {
     const char *text = call_text(call, "text"), *name = call_text(call, "name");
     Outline outline;
-    if (!call_pieces(api, call, &outline, error))
+    int64_t number = INT64_MIN;
+    if (!call_pieces(api, call, &outline, error) ||
+        !call_optional_integer(call, "number", INT64_MIN, INT64_MAX, &number, error))
         return false;
     uint8_t *found = reply_bytes(call, outline.count);
     for (uint32_t i = 0; i < outline.count; i++) {
         const Cell *cells = row_of(&outline, i, NULL);
         found[i] =
             *text ? outline_row_has(cells, text)
-                  : cells[TIMELINE_NAME].type == CELL_TEXT && strcmp(cells[TIMELINE_NAME].text, name) == 0;
+                  : cells[TIMELINE_NAME].type == CELL_TEXT && strcmp(cells[TIMELINE_NAME].text, name) == 0 &&
+                        (number == INT64_MIN || cell_number(&cells[TIMELINE_NUMBER]) == (double)number);
     }
     return true;
 }

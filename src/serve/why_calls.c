@@ -1,4 +1,4 @@
-/* The calls that explain time and compare traces. They take the parameters of call_selection, and the last
+/* The calls that explain time. They take the parameters of call_selection, and the last
  * explanation is kept. */
 #include "analysis/why/why.h"
 #include "base/lock.h"
@@ -6,7 +6,6 @@
 #include "write/escape.h"
 #include "write/wait_story.h"
 
-#define ROWS_OF_KIND 6
 #define MAX_STEPS 4000
 
 /* Where there are too many to draw, the shortest join the one before. */
@@ -127,29 +126,4 @@ bool call_wall_tree(const Api *api, const Call *call, const Selection *selection
     g_autoptr(GArray) stretches = selected_stretches(api->trace, selection);
     evidence_gather(&evidence, api->trace);
     return wall_tree(tree, &evidence, stretches, strcmp(call_text(call, "of"), "off-cpu") == 0, error);
-}
-
-bool api_compare(Api *api, Side before, GError **error)
-{
-    return (api->changes =
-                diff_traces((Side[]){before, {api->trace, api->selection}}, &api->changed_stacks, error));
-}
-
-/* The rows of one "kind", or the first of each. */
-bool call_diff(Api *api, Call *call, GError **error)
-{
-    if (!api->changes)
-        return fail_usage(error, "there is no trace to compare with");
-    g_autoptr(Result) shown = result_new(api->changes->columns);
-    const char *wanted = call_text(call, "kind");
-    for (size_t row = 0; row < api->changes->row_count; row++) {
-        const Cell *cells = result_row(api->changes, row);
-        if (*wanted
-                ? strcmp(cells[DIFF_KIND].text, wanted) == 0
-                : row < ROWS_OF_KIND || *call_text(call, "find") ||
-                      cells[DIFF_KIND].text != result_row(api->changes, row - ROWS_OF_KIND)[DIFF_KIND].text)
-            result_add_cells(shown, cells, shown->column_count);
-    }
-    shown->note = api->changes->note;
-    return answer_table(api, call, shown, error);
 }

@@ -178,6 +178,9 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
         if (term == TERM_EQUAL && spec_role(spec, (unsigned)column) != ROLE_TIME)
             segments = MIN(segments, spec_role(spec, (unsigned)column) == ROLE_PLAIN ? rows : 1);
     }
+    if (spec->report && (info->colUsed & ~parameters_wanted) >> table->column_count)
+        return report_error(base, g_error_new_literal(WEFT_ERROR, ERROR_QUERY,
+                                                      "a report's arguments take only = and IN, and no OR"));
     if (parameters_wanted != parameters_given)
         return SQLITE_CONSTRAINT;
     info->orderByConsumed = plan_order(table, info, plan);
@@ -231,7 +234,7 @@ static char *parameter_text(Cell cell, int parameter)
     if (parameter == PARAMETER_INTERVAL)
         return g_strdup_printf("%" G_GINT64_FORMAT "ns", cell.integer);
     return parameter <= PARAMETER_TO
-               ? g_strdup_printf("@%" G_GINT64_FORMAT "ns", CLAMP(cell.integer, 0, MAX_TIME - 1))
+               ? g_strdup_printf("@%" G_GINT64_FORMAT "ns", CLAMP(cell.integer, 1 - MAX_TIME, MAX_TIME - 1))
                : g_strdup_printf("%" G_GINT64_FORMAT, cell.integer);
 }
 

@@ -19,7 +19,7 @@ static const char *category_of(const Trace *trace, uint32_t label)
     return trace_string(trace, trace->labels.category[label]);
 }
 
-static Cell label_name(Database *database, uint32_t label)
+static Cell spelled_name(Database *database, uint32_t label)
 {
     const Trace *trace = database->trace;
     const char *name = trace_string(trace, trace->labels.name[label]);
@@ -43,7 +43,8 @@ static Cell label_category(Database *database, uint32_t label)
 }
 
 static const Domain track_domain = {track_count, cell_of_code};
-static const Domain name_domain = {label_count, label_name}, category_domain = {label_count, label_category};
+static const Domain name_domain = {label_count, spelled_name},
+                    category_domain = {label_count, label_category};
 
 static uint32_t slice_count(const Trace *trace)
 {

@@ -211,7 +211,10 @@ void elf_file_list_stubs(const ElfFile *file, SymbolTable *table)
                 : NULL;
         if (!name)
             continue;
-        g_autofree char *stub = g_strconcat(name, "@plt", NULL);
+        /* That of an indirect function has no name, and is called as objdump calls it. */
+        g_autofree char *stub =
+            *name ? g_strconcat(name, "@plt", NULL)
+                  : g_strdup_printf("*ABS*+0x%" G_GINT64_MODIFIER "x@plt", relocation.r_addend);
         symbol_table_add(table, (Symbol){stubs.sh_addr + head + slot * STUB_SIZE, STUB_SIZE, BINDING_GLOBAL,
                                          symbol_table_keep(table, text_of(stub))});
     }

@@ -1,8 +1,6 @@
 #include "analysis/call_tree.h"
-#include "base/file.h"
+#include "write/sink.h"
 #include "write/stacks.h"
-
-#define PIECE_SIZE ((size_t)256 << 10)
 
 /* The format has no escapes. */
 static void end_name(GString *out, size_t start, bool is_inlined)
@@ -40,14 +38,12 @@ bool write_folded(const Trace *trace, const Selection *selection, int fd, GError
         return false;
     g_autoptr(GArray) totals = totals_by_stack(trace, selection, profile, tree.of_stack, error);
     g_autoptr(GArray) path = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GString) out = g_string_new(NULL);
-    for (guint i = 0; totals && i < totals->len; i++) {
-        append_line(out, trace, &tree, &g_array_index(totals, StackTotal, i), path);
-        if (out->len < PIECE_SIZE && i + 1 < totals->len)
-            continue;
-        if (!file_write(fd, text_of_string(out), error))
-            return false;
-        g_string_truncate(out, 0);
+    if (!totals || (!totals->len && !fail(error, "no sample is selected")))
+        return false;
+    Sink sink = {fd, g_string_new(NULL)};
+    for (guint i = 0; i < totals->len && !sink.error; i++) {
+        append_line(sink.out, trace, &tree, &g_array_index(totals, StackTotal, i), path);
+        sink_pause(&sink);
     }
-    return totals && (totals->len || fail(error, "no sample is selected"));
+    return sink_close(&sink, error);
 }

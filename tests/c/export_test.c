@@ -184,6 +184,56 @@ static void samples_fall_in_the_runs_of_their_threads(void **state)
                  "1|1\nplaced\n");
 }
 
+#define SWITCH_LINE(cpu, time, from, from_pid, state, to, to_pid)                                            \
+    from "-" #from_pid " [" #cpu "] " #time ": sched_switch: prev_comm=" from " prev_pid=" #from_pid         \
+         " prev_prio=120 prev_state=" state " ==> next_comm=" to " next_pid=" #to_pid " next_prio=120\n"
+
+static void a_piece_keeps_the_reason_of_a_wait_and_only_its_own_cpus(void **state)
+{
+    const char *lines[] = {SWITCH_LINE(1, 1.0, "idle", 0, "R", "secret", 12),
+                           SWITCH_LINE(0, 1.0, "b", 11, "S", "a", 10),
+                           SWITCH_LINE(0, 1.3, "a", 10, "D", "b", 11),
+                           "b-11 [0] 1.5: sched_blocked_reason: pid=10 iowait=1 caller=io_schedule+0x1/0x2\n",
+                           "b-11 [0] 1.5: sched_waking: comm=a pid=10 prio=120 target_cpu=000\n",
+                           SWITCH_LINE(1, 1.6, "secret", 12, "S", "a", 10),
+                           SWITCH_LINE(1, 1.7, "a", 10, "S", "secret", 12),
+                           NULL};
+    g_autofree char *text = g_strjoinv("", (char **)lines);
+    g_autoptr(Trace) trace = open_text(text);
+    g_autoptr(Trace) early = trace_cut(trace, &(Cut){1'200'000'000, 1'400'000'000}, NULL);
+    assert_query(early, "select io_wait, blocked_function from thread_state where state = 'D'",
+                 "1|io_schedule\n");
+    g_autoptr(Trace) of_cpu =
+        trace_cut(trace, &(Cut){BEFORE_TRACE, AFTER_TRACE, .cpus = (bool[]){true, false}}, NULL);
+    assert_query(of_cpu, "select name, running_ns from report_threads order by 1",
+                 "a|300000000\nb|400000000\n");
+}
+
+static void a_piece_has_its_own_migrations_and_losses(void **state)
+{
+    g_autoptr(Trace) trace =
+        open_text("a-10 [0] 1.0: sched_migrate_task: comm=b pid=11 prio=120 orig_cpu=0 dest_cpu=1\n"
+                  "CPU:0 [LOST 7 EVENTS]\na-10 [0] 2.0: e: 1\n"
+                  "a-10 [0] 3.0: sched_migrate_task: comm=b pid=11 prio=120 orig_cpu=1 dest_cpu=0\n"
+                  "CPU:0 [LOST 20 EVENTS]\na-10 [0] 4.0: e: 2\n");
+    g_autoptr(Trace) whole_stretch = trace_cut(trace, &(Cut){2'100'000'000, 2'900'000'000}, NULL);
+    g_autoptr(Trace) end = trace_cut(trace, &(Cut){2'100'000'000, AFTER_TRACE}, NULL);
+    assert_query(whole_stretch, "select count(*) from stats where name = 'lost_events' and value", "0\n");
+    assert_query(end, "select value from stats where name = 'lost_events'", "20\n");
+    assert_int_equal(COUNT(end->migrations), 1);
+}
+
+static void perfetto_keeps_build_ids(void **state)
+{
+    g_autoptr(Trace) trace = trace_open(FIXTURES "/recording.v2.weft.xz", 1, NULL, NULL);
+    g_autoptr(GString) bytes = written_bytes(trace, write_perfetto);
+    g_autoptr(Trace) again = open_bytes(text_of_string(bytes));
+    const char *sql = "select build_id from stack_profile_mapping where name like '%known'";
+    g_autofree char *id = query_text(trace, sql);
+    assert_true(strlen(id) > 40);
+    assert_query(again, sql, id);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +244,9 @@ int main(void)
         cmocka_unit_test(a_piece_holds_nothing_of_the_rest),
         cmocka_unit_test(files_are_placed_by_their_clocks_or_by_a_guess_that_is_told),
         cmocka_unit_test(samples_fall_in_the_runs_of_their_threads),
+        cmocka_unit_test(a_piece_keeps_the_reason_of_a_wait_and_only_its_own_cpus),
+        cmocka_unit_test(a_piece_has_its_own_migrations_and_losses),
+        cmocka_unit_test(perfetto_keeps_build_ids),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -355,6 +355,44 @@ static void notes_beside_a_harvester_log_are_passed_over(void **state)
                "tlb_cycles_lost|0.375\ntlb_misses|7\n");
 }
 
+static void every_label_tells_series_apart(void **state)
+{
+    assert_log("time,host,disk,metric,value\n1,a,sda,reads,10\n1,a,sdb,reads,500\n1,b,sda,reads,1\n1,b,sda,"
+               "writes,2\n"
+               "2,a,sda,reads,10\n2,a,sdb,reads,500\n2,b,sda,reads,1\n2,b,sda,writes,2\n",
+               "select d.name, t.name, max(value), count(*) from counter join track t on t.id = track_id "
+               "join track d on d.id = t.parent_id group by t.id order by 1, 2",
+               "a sda|reads|10|2\na sdb|reads|500|2\nb sda|reads|1|2\nb sda|writes|2|2\n");
+}
+
+static void rows_out_of_order_around_midnight_keep_their_days(void **state)
+{
+    const char *logs[] = {"time,v\n23:59:57,1\n23:59:59,3\n23:59:58,2\n00:00:00,4\n00:00:01,5\n",
+                          "time,v\n23:59:57,1\n23:59:58,2\n00:00:00,4\n23:59:59,3\n00:00:01,5\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
+        assert_log(logs[i],
+                   "select (ts - start_ts) / 1000000000, value from counter, trace_bounds order by ts",
+                   "0|1\n1|2\n2|3\n3|4\n4|5\n");
+}
+
+static void a_late_row_that_is_too_long_is_skipped_wherever_it_lies(void **state)
+{
+    enum { LINE = 16, CHUNK_LINES = (256 << 10) / LINE };
+    for (int bad = CHUNK_LINES - 2; bad <= CHUNK_LINES + 2; bad++) {
+        g_autoptr(GString) log = g_string_new("time,some_level\n");
+        for (int row = 1; row <= CHUNK_LINES + 9; row++)
+            g_string_append_printf(log, row == bad ? "%d,11,11111\n" : "%d,11111111\n", 100000 + row);
+        assert_log(log->str, PROBLEMS, "skipped_lines|1\n");
+    }
+}
+
+static void capitals_do_not_say_milliwatts(void **state)
+{
+    assert_log("time,site [MW],board [mW]\n1,5,5\n",
+               "select name, value, unit from counter join counter_track t on t.id = track_id order by 1",
+               "board|0.005|W\nsite|5|MW\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -381,6 +419,10 @@ int main(void)
         cmocka_unit_test(a_point_may_group_thousands),
         cmocka_unit_test(known_headings_may_be_written_as_words),
         cmocka_unit_test(notes_beside_a_harvester_log_are_passed_over),
+        cmocka_unit_test(every_label_tells_series_apart),
+        cmocka_unit_test(rows_out_of_order_around_midnight_keep_their_days),
+        cmocka_unit_test(a_late_row_that_is_too_long_is_skipped_wherever_it_lies),
+        cmocka_unit_test(capitals_do_not_say_milliwatts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -265,6 +265,20 @@ static void an_exported_database_has_equal_arguments_once(void **state)
     assert_string_equal(counts, "7|70000|0\n");
 }
 
+static void arguments_of_reports_are_never_dropped(void **state)
+{
+    g_autoptr(Trace) trace = open_json("[{'ph':'X','ts':-5000,'dur':1,'name':'a'},{'ph':'X','ts':-3000,'dur':"
+                                       "1,'name':'b'},{'ph':'X','ts':1000,'dur':1,'name':'c'}]");
+    assert_query(trace, "select name from report_slices(-5000000, -3500000)", "a\n");
+    assert_query(trace, "select name from report_slices('@-3.5ms') order by 1", "b\nc\n");
+    const char *refused[] = {"select * from report_slices where from_ts = 0 or to_ts = 0",
+                             "select * from report_slices where from_ts >= 0"};
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        g_autofree char *message = query_error(trace, refused[i]);
+        assert_contains(message, "arguments take only = and IN");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -275,6 +289,7 @@ int main(void)
         cmocka_unit_test(reports_take_a_selection),
         cmocka_unit_test(errors_say_what_and_where),
         cmocka_unit_test(an_exported_database_has_equal_arguments_once),
+        cmocka_unit_test(arguments_of_reports_are_never_dropped),
     };
     return cmocka_run_group_tests(tests, open_trace, close_trace);
 }

@@ -3,6 +3,7 @@
 
 #include "model/event_reader.h"
 #include "read/tracedat/event_printer.h"
+#include "read/tracedat/print_format.h"
 
 #define CPUS 3
 #define DESCRIPTIONS_SIZE 4096
@@ -248,6 +249,16 @@ static void events_are_printed_as_libtraceevent_prints_them(void **state)
     trace_seq_destroy(&expected);
 }
 
+static void only_a_format_that_may_divide_by_zero_is_dropped(void **state)
+{
+    const char *divisors[] = {"2", "0x2", "sizeof(int)", "0", "0x0", "REC->a", "sizeof(REC->a)"};
+    for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
+        g_autofree char *format =
+            g_strdup_printf("\tfield:int a;\nprint fmt: \"%%d\", REC->a / %s\n", divisors[i]);
+        assert_int_equal(text_equals(without_unsafe_printing(text_of(format)), text_of(format)), i < 3);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +269,7 @@ int main(void)
         cmocka_unit_test(damage_to_the_events_is_survived),
         cmocka_unit_test(what_cannot_be_read_is_named),
         cmocka_unit_test(events_are_printed_as_libtraceevent_prints_them),
+        cmocka_unit_test(only_a_format_that_may_divide_by_zero_is_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -213,3 +213,17 @@ test("diff reads an edited result rightly, or says what is wrong with it", ({ fo
   ] as const)
     expect(diff(text), text).toMatchObject({ status, stderr: expect.stringContaining(message) });
 });
+
+test("a parameter reaches a shell's command as it is, in any quotes", ({ folder }) => {
+  writeFileSync(`${folder.path}/script`, `printf '%s|' {x} "<{x}>" '<{x}>' >said`);
+  folder.succeed(`./weft bench -n 1 --shell sh --parameter "x=a  \\$b'c\\"" "$(cat script)"`);
+  const value = `a  $b'c"`;
+  expect(readFileSync(`${folder.path}/said`, "utf8")).toBe(`${value}|<${value}>|<${value}>|`);
+});
+
+test("a command that hangs while it is explained is stopped by --timeout", ({ folder }) => {
+  needsPerfEvents(folder);
+  const hangs = "if [ -e ran ]; then sleep 60; fi; sleep 0.34; touch ran";
+  const { stderr } = folder.shell(`./weft bench -n 1 -w 0 --timeout 1s --explain --shell sh true '${hangs}'`);
+  expect(stderr).toContain("stopped by --timeout while it was recorded");
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "@playwright/test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { deflateSync, gzipSync } from "node:zlib";
+import { deflateSync, gzipSync, zstdCompressSync } from "node:zlib";
 import { json, knownDat, knownText, output, overrunText, program, run, weft } from "./weft";
 
 type Row = Record<string, number | string | null>;
@@ -227,4 +227,21 @@ test("an exported database needs nothing of ours", () => {
       "pragma integrity_check; select sum(dur) from sched_slice join thread using (utid) where tid != 0 and dur >= 0",
     ]),
   ).toBe("ok\n988796423\n");
+});
+
+test("a later stream that is damaged or cut is told, and padding is not", () => {
+  const text = plainText();
+  for (const pack of [gzipSync, zstdCompressSync]) {
+    const [first, second] = [pack(text), pack(text)];
+    const said = (rest: Buffer) => run(program, ["info", "-"], { input: Buffer.concat([first, rest]) }).stderr;
+    expect(said(second.subarray(0, 12))).toContain("cut short");
+    expect(said(second.fill(0xff, 10, 74))).toContain("cut short");
+    expect(said(Buffer.alloc(512))).toBe("");
+  }
+});
+
+test("/dev/stdout is written in place, also if it is a file", () => {
+  const log = test.info().outputPath("log");
+  shell(`{ echo head; "$0" plot timeline "$1" -o /dev/stdout; echo tail; } >"${log}"`);
+  expect(readFileSync(log, "utf8")).toMatch(/^head\n<[^]*<\/svg>\s*tail\n$/);
 });

@@ -236,7 +236,7 @@ test("--last keeps the end, in bounded space, with its names", async ({ folder }
   const recorder = folder.start("./weft record --last 400ms sh -c './workload clock 0.5; ./workload deep 3'");
   await sleep(3000);
   folder.succeed("cp recording.weft.journal copy");
-  await once(recorder, "exit");
+  expect((await once(recorder, "exit"))[0]).toBe(0);
   expect(seconds(folder.json("info copy"))).toBeLessThan(1.5);
   expect(seconds(folder.json("info"))).toBeCloseTo(0.4, 6);
   for (const file of ["copy", "recording.weft"]) {
@@ -259,4 +259,14 @@ test("an NVIDIA GPU is read through its library", ({ folder }) => {
   expect(values()).toEqual([3e6, 250, 61]);
   folder.succeed("OLD_DRIVER=1 LD_LIBRARY_PATH=. ./weft record sleep 0.4");
   expect(values()).toEqual([3.5e6, 90, 61]);
+});
+
+test("a program goes on being recorded when a later thread execs", ({ folder }) => {
+  needsPerfEvents(folder);
+  const used = Number(folder.succeed("./weft record --count task-clock ./workload exec 0.3").stdout.split(" ")[0]);
+  const threads = folder.json("report threads");
+  expect(sum(threads, "running_ns")).toBeGreaterThan(0.9 * used);
+  expect(sum(threads, "unknown_ns")).toBeLessThan(0.1 * used);
+  expect(folder.json("report processes")).toHaveLength(1);
+  expect(sum(folder.json("report counters --counter 'task*'"), "value")).toBeLessThan(1.5 * used);
 });

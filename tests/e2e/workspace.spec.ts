@@ -271,3 +271,62 @@ test("an exported page works offline, and keeps names as text", async ({ page, c
   await expect(section.getByRole("status")).toContainText("other");
   expect(complaints).toEqual([]);
 });
+
+test("going back from an address that was typed brings back the notes", async ({ page, open }) => {
+  await open(knownDat);
+  await press(page, "m");
+  await page.getByLabel("Note", { exact: true }).fill("mine");
+  await expect(page).toHaveURL(/mine/);
+  await page.evaluate(() => (location.hash = 'tab="cpus"'));
+  await expect(page.getByRole("tab", { selected: true })).toHaveText("CPUs");
+  await page.goBack();
+  await expect(page.getByLabel("Note", { exact: true })).toHaveValue("mine");
+});
+
+test("a reload keeps a search, and Esc in a menu only closes it", async ({ page, open }) => {
+  const { url } = await open(knownDat);
+  await page.goto(`${url}#tab="events"&range={"from":1,"to":9000000}`);
+  await page.getByLabel("Search events").fill("pong");
+  await page.locator(".drop", { hasText: "CPU" }).click();
+  await press(page, "Escape");
+  await expect(page.locator(".menu")).toHaveCount(0);
+  await page.reload();
+  await expect(page.getByLabel("Search events")).toHaveValue("pong");
+  await expect(fact(page, "from")).toBeVisible();
+});
+
+test("a row of Processes leads to its own process", async ({ page, open }) => {
+  const pids = json("report", "processes", knownDat).flatMap(({ name, pid }: { name: string; pid: number }) =>
+    name === "trace-cmd" ? pid : [],
+  );
+  expect(pids.length).toBeGreaterThan(1);
+  await open(knownDat);
+  await showTab(page, "Processes");
+  for (const pid of pids) {
+    await page.locator("td[data-column=pid]", { hasText: String(pid) }).click();
+    await expect(page.locator(".label.current .number")).toHaveText(String(pid));
+  }
+});
+
+test("a restored query is run, and a million rows scroll to their end", async ({ page, open }) => {
+  const { url } = await open(knownDat);
+  const restore = (query: string) =>
+    page.goto(`${url}#${new URLSearchParams({ tab: '"SQL"', query: `"${query}"`, ran: `"${query}"` })}`);
+  await restore("select 7");
+  await expect(page.getByRole("cell")).toHaveText("7");
+  await restore("with c(n) as (values(1) union all select n + 1 from c limit 1000000) select n from c");
+  await expect(page.locator(".sql .rows")).toHaveText("1,000,000 rows");
+  const scroller = page.locator(".sql .report");
+  expect(await scroller.evaluate((rows) => (rows.scrollTop = rows.scrollHeight))).toBeLessThan(2 ** 23);
+  await expect(page.getByRole("cell", { name: "1000000", exact: true })).toBeInViewport();
+});
+
+test("a table that fails says so, and keeps no old rows", { tag: "@refused" }, async ({ page, open }) => {
+  const { url } = await open(knownDat);
+  await showTab(page, "Threads");
+  await expect(page.getByRole("cell", { name: "pong" })).toBeVisible();
+  await page.route(/api\/report/, (route) => route.fulfill({ status: 500, body: "the disk is full" }));
+  await page.goto(`${url}#tab="threads"&range={"from":1,"to":9000}`);
+  await expect(page.getByText("The disk is full.")).toBeVisible();
+  await expect(page.getByRole("cell")).toHaveCount(0);
+});

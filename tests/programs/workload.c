@@ -1,5 +1,6 @@
 /* `workload deep|clock|faults SECONDS` does that, and then prints the CPU time and page faults that getrusage
- * gives. */
+ * gives. With `exec`, a second thread turns it into `workload clock`. */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,9 +41,19 @@ static __attribute__((noinline)) void touch_pages(void)
     munmap(memory, size);
 }
 
+static void *start_again(void *arguments)
+{
+    char **argv = arguments;
+    usleep(50000);
+    execl(argv[0], argv[0], "clock", argv[2], NULL);
+    exit(1);
+}
+
 int main(int argc, char **argv)
 {
     struct rusage usage;
+    if (strcmp(argv[1], "exec") == 0 && pthread_create(&(pthread_t){}, NULL, start_again, argv) == 0)
+        pause();
     for (double end = seconds() + strtod(argv[2], NULL); seconds() < end;) {
         if (strcmp(argv[1], "deep") == 0)
             descend(60);

@@ -95,9 +95,15 @@ export function ChoiceMenu(props: Props): JSX.Element {
     addEventListener("pointerdown", closeFromOutside);
     return () => removeEventListener("pointerdown", closeFromOutside);
   }, []);
+  function closeOnEscape(event: KeyboardEvent): void {
+    if (!isOpen || event.key !== "Escape") return;
+    event.preventDefault();
+    setOpen(false);
+    holder.current?.querySelector("button")?.focus();
+  }
   const shown = choice.only ? choice.ids.length : items.count - choice.ids.length;
   return (
-    <div class="menu-holder" ref={holder} onKeyDown={(event) => event.key === "Escape" && setOpen(false)}>
+    <div class="menu-holder" ref={holder} onKeyDown={closeOnEscape}>
       <button
         class={`drop${shown < items.count ? " active" : ""}`}
         aria-expanded={isOpen}

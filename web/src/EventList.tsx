@@ -6,11 +6,11 @@ import { getJson, inBackground, oneAtATime, records, Refusal, showFailure, type 
 import { EventTools } from "./EventTools";
 import { cssColour, formatTime, px } from "./format";
 import { ROW_HEIGHT } from "./Grid";
+import { scrollingOf } from "./scrolling";
 import type { RawEvent, Session } from "./session";
 import { ariaSort, SortButton } from "./SortButton";
 import { useValue, Value, watchAll } from "./value";
 
-const MAX_SCROLL_HEIGHT = 4_000_000;
 const MARGIN_ROWS = 40;
 /** The columns after the event's number. The server sorts by these names. */
 const COLUMNS = ["time", "cpu", "task", "tid", "flags", "event", "info"];
@@ -171,7 +171,7 @@ function ScrollBar({ list, count }: { list: List; count: number }): JSX.Element 
         if (element.scrollTop !== placed.current) list.scrollTo((element.scrollTop / travel(element)) * list.lastTop());
       }}
     >
-      <div style={{ height: px(Math.min(count * ROW_HEIGHT, MAX_SCROLL_HEIGHT)) }} />
+      <div style={{ height: px(scrollingOf(count * ROW_HEIGHT, 0).height) }} />
     </div>
   );
 }

@@ -106,6 +106,7 @@ export function EventTools({ session, count }: { session: Session; count: number
   return (
     <div class="tools">
       <SearchBox
+        session={session}
         id="event-search"
         label="Search events"
         find={(text, backwards) => findEvent(session, text, backwards)}

@@ -24,6 +24,9 @@ interface Props extends GridLook, Sorting {
   table: Table;
   /** The place of its first row among all. */
   first?: number;
+  /** The pixels that stand for the rows before and after its own. */
+  above?: number;
+  below?: number;
   start: bigint;
 }
 
@@ -32,7 +35,9 @@ const isText = (cell: Cell | undefined): boolean => typeof cell === "string" && 
 
 export function Grid({
   table,
-  first,
+  first = 0,
+  above = 0,
+  below = 0,
   start,
   sort,
   onSort,
@@ -50,7 +55,7 @@ export function Grid({
     }))
     .filter(({ name, hidden }) => !hidden && (shown?.includes(name) ?? true))
     .filter(({ place }, _, all) => !all.some(({ twin }) => twin === place - 1));
-  const rest = first === undefined ? 0 : table.total - first - table.rows.length;
+
   return (
     <table class={onRow ? "leads" : ""} aria-label={label}>
       <thead>
@@ -76,12 +81,12 @@ export function Grid({
         </tr>
       </thead>
       <tbody onKeyDown={(event) => moveFocus(event, "tr[tabindex]")}>
-        {first ? <tr aria-hidden style={{ height: px(first * ROW_HEIGHT) }} /> : null}
+        {above > 0 && <tr aria-hidden style={{ height: px(above) }} />}
         {table.rows.map((row, i) => {
           const cells = Object.fromEntries(table.columns.map(({ name }, column) => [name.toLowerCase(), row[column]]));
           return (
             <tr
-              key={(first ?? 0) + i}
+              key={first + i}
               tabIndex={i ? -1 : 0}
               aria-selected={isSelected?.(cells)}
               onClick={() => onRow?.(cells)}
@@ -107,7 +112,7 @@ export function Grid({
             </tr>
           );
         })}
-        {rest > 0 && <tr aria-hidden style={{ height: px(rest * ROW_HEIGHT) }} />}
+        {below > 0 && <tr aria-hidden style={{ height: px(below) }} />}
       </tbody>
     </table>
   );

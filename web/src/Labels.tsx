@@ -1,7 +1,7 @@
 // The names of the tracks, by which they are also pinned, moved, resized and collapsed.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { followDrag } from "./canvas";
+import { followDrag } from "./drag";
 import { EVERYTHING } from "./choice";
 import { ChoiceMenu, listed } from "./ChoiceMenu";
 import { cssColour, px } from "./format";

@@ -2,7 +2,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { getBytes, oneAtATime } from "./api";
-import { fillBox, followDrag, useCanvas } from "./canvas";
+import { fillBox, useCanvas } from "./canvas";
+import { followDrag } from "./drag";
 import type { Session } from "./session";
 import { theme } from "./theme";
 import { Value } from "./value";

@@ -1,6 +1,6 @@
 // Under the timeline: the event list and the reports, and the details beside them.
 import type { JSX } from "preact";
-import { followDrag } from "./canvas";
+import { followDrag } from "./drag";
 import { Details } from "./Details";
 import { DiffView } from "./DiffView";
 import { DrillDown } from "./DrillDown";

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { ticksOf } from "./axis";
-import { fillBox, followDrag, nearScreen, useCanvas, writeWithin, type Context, type Drag } from "./canvas";
+import { fillBox, nearScreen, useCanvas, writeWithin, type Context } from "./canvas";
+import { followDrag, type Drag } from "./drag";
 import { formatDuration } from "./format";
 import { paintTimeMarks } from "./paint";
 import type { Marker, Session } from "./session";

@@ -1,16 +1,20 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { inBackground } from "./api";
+import type { Session } from "./session";
+import { useValue } from "./value";
 
 interface Props {
+  session: Session;
   id: string;
   label: string;
   /** Goes to the next or previous match, and gives what to say of it. */
   find: (text: string, backwards: boolean) => Promise<string>;
 }
 
-export function SearchBox({ id, label, find }: Props): JSX.Element {
-  const [text, setText] = useState("");
+export function SearchBox({ session, id, label, find }: Props): JSX.Element {
+  const kept = session.store.keep(id, "");
+  const text = useValue(kept);
   const [status, setStatus] = useState("");
   const go = (backwards: boolean): void => {
     setStatus((old) => old || "Searching…");
@@ -25,7 +29,7 @@ export function SearchBox({ id, label, find }: Props): JSX.Element {
         aria-label={label}
         value={text}
         onInput={(event) => {
-          setText(event.currentTarget.value);
+          kept.set(event.currentTarget.value);
           setStatus("");
         }}
         onKeyDown={(event) => event.key === "Enter" && text && go(event.shiftKey)}

@@ -27,7 +27,7 @@ export function SliceSearch({ session }: { session: Session }): JSX.Element {
     await session.pickSlice(match.id);
     return `${formatNumber(match.position + 1)} of ${formatNumber(match.count)}`;
   }
-  return <SearchBox id="slice-search" label="Search slices" find={find} />;
+  return <SearchBox session={session} id="slice-search" label="Search slices" find={find} />;
 }
 
 export function FlowLinks({ session, flows }: { session: Session; flows: Flow[] }): JSX.Element {

@@ -28,7 +28,7 @@ type State =
   | { kind: "ready" }
   | { kind: "running" }
   | { kind: "failed"; message: string }
-  | { kind: "done"; result: Run; ms: number };
+  | { kind: "done"; query: string; result: Run; ms: number };
 
 async function loadSchema(): Promise<Record<string, string[]>> {
   const schema: Record<string, string[]> = {};
@@ -65,7 +65,7 @@ export function SqlView({ session, isShown }: { session: Session; isShown: boole
       if (!again) session.store.keep("table Result", { find: "", sort: 0 }).set({ find: "", sort: 0 });
       const result = await getJson<Run>("sql", { query, again });
       lastRun.set(query);
-      setState({ kind: "done", result, ms: performance.now() - start });
+      setState({ kind: "done", query, result, ms: performance.now() - start });
     } catch (error) {
       const message = textOf(error);
       const [, line, column] = /, at line (\d+), column (\d+)/.exec(message) ?? [];
@@ -76,9 +76,9 @@ export function SqlView({ session, isShown }: { session: Session; isShown: boole
     }
   }
 
-  async function addTrack(result: Run): Promise<void> {
+  async function addTrack({ query, result }: { query: string; result: Run }): Promise<void> {
     try {
-      await session.tracks.add({ name: `Query ${result.run}`, query: lastRun.get() });
+      await session.tracks.add({ name: `Query ${result.run}`, query });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       setComplaint(error.message);
@@ -94,7 +94,10 @@ export function SqlView({ session, isShown }: { session: Session; isShown: boole
       onChange: (text) => draft.set(text),
     });
     draft.watch(() => editor.current?.setText(draft.get()));
-    if (lastRun.get()) await run(lastRun.get(), "1");
+    const runRestored = async (): Promise<void> =>
+      lastRun.get() ? run(lastRun.get(), "1") : setState({ kind: "ready" });
+    lastRun.watch(() => progress.current.isRunning || queueMicrotask(() => inBackground(runRestored())));
+    await runRestored();
   }
 
   useEffect(() => {
@@ -120,7 +123,7 @@ export function SqlView({ session, isShown }: { session: Session; isShown: boole
           <button
             disabled={!canDraw}
             title="Needs ts. With dur and name it draws slices; with value, a counter."
-            onClick={() => state.kind === "done" && inBackground(addTrack(state.result))}
+            onClick={() => state.kind === "done" && inBackground(addTrack(state))}
           >
             Add as track
           </button>

@@ -6,6 +6,7 @@ import { copyTable, saveCsv } from "./files";
 import { cssColour, formatNumber, sentence } from "./format";
 import { Grid, ROW_HEIGHT, type Cells, type GridLook } from "./Grid";
 import { follow } from "./links";
+import { scrollingOf } from "./scrolling";
 import type { Session } from "./session";
 import { useTable } from "./useTable";
 import { useValue } from "./value";
@@ -45,6 +46,8 @@ export function TableView({ session, call, parameters, tools, children, ...look 
   const kept = session.store.keep(`table ${look.label}`, { find: "", sort: 0 });
   const arrangement = useValue(kept);
   const [first, setFirst] = useState(0);
+  /** By how much the rows have scrolled further than the bar. */
+  const [lead, setLead] = useState(0);
   const scroller = useRef<HTMLDivElement>(null);
   const all = { ...parameters, ...arrangement };
   const table = useTable(call, { ...all, first, count: PAGE_ROWS });
@@ -53,13 +56,21 @@ export function TableView({ session, call, parameters, tools, children, ...look 
     setFirst(0);
   }, [JSON.stringify(all)]);
 
+  const rowsHeight = (table?.total ?? 0) * ROW_HEIGHT;
+  const above = Math.max(Number(table?.asked.first) * ROW_HEIGHT - lead, 0);
+  function onScroll({ scrollTop, clientHeight }: HTMLElement): void {
+    const offset = scrollTop / scrollingOf(rowsHeight, clientHeight).ratio;
+    setLead(Math.round(offset - scrollTop));
+    setFirst(Math.max(Math.floor(offset / ROW_HEIGHT / PAGE_STEP) - 1, 0) * PAGE_STEP);
+  }
   const swatch = (column: string, cells: Cells | null): ComponentChildren => {
     const colour = column === "name" && call === "report" ? table?.colours[Number(cells?.utid ?? -1)] : undefined;
     return colour !== undefined && <i class="swatch" style={{ background: cssColour(colour) }} />;
   };
-  const whyEmpty = arrangement.find
-    ? `no row has "${arrangement.find}"; clear the filter to see all`
-    : (table?.note ?? (session.range.get() ? "nothing in this range; Esc clears it" : "there are no rows"));
+  const whyEmpty =
+    arrangement.find && table?.columns.length
+      ? `no row has "${arrangement.find}"; clear the filter to see all`
+      : (table?.note ?? (session.range.get() ? "nothing in this range; Esc clears it" : "there are no rows"));
   return (
     <div class="table-view">
       <div class="tools">
@@ -75,13 +86,7 @@ export function TableView({ session, call, parameters, tools, children, ...look 
         <span class="faint rows">{table && `${formatNumber(table.total)} ${table.total === 1 ? "row" : "rows"}`}</span>
         <ExportButtons session={session} label={look.label} call={call} parameters={all} />
       </div>
-      <div
-        class="report"
-        ref={scroller}
-        onScroll={(event) =>
-          setFirst(Math.max(Math.floor(event.currentTarget.scrollTop / ROW_HEIGHT / PAGE_STEP) - 1, 0) * PAGE_STEP)
-        }
-      >
+      <div class="report" ref={scroller} onScroll={(event) => onScroll(event.currentTarget)}>
         {children}
         {table?.total ? (
           <>
@@ -89,6 +94,8 @@ export function TableView({ session, call, parameters, tools, children, ...look 
             <Grid
               table={table}
               first={Number(table.asked.first)}
+              above={above}
+              below={scrollingOf(rowsHeight, 0).height - above - table.rows.length * ROW_HEIGHT}
               start={session.trace.shownStart}
               sort={arrangement.sort}
               onSort={(sort) => kept.set({ ...arrangement, sort })}

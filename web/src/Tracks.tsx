@@ -2,7 +2,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { inBackground, oneAtATime } from "./api";
-import { followDrag, useCanvas, type Drag } from "./canvas";
+import { useCanvas } from "./canvas";
+import { followDrag, type Drag } from "./drag";
 import { Labels, OVERSCAN } from "./Labels";
 import type { Row } from "./layout";
 import { bandAt, fetchLoadGraphs } from "./loadGraphs";

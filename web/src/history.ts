@@ -4,7 +4,7 @@ import type { Session } from "./session";
 import type { State } from "./store";
 
 /** What going back brings back. Notes, and how the tracks are arranged, stay as they are. */
-const PLACE = ["view", "scroll", "range", "picked", "tab"];
+const PLACE = ["view", "scroll", "range", "limited", "picked", "tab"];
 /** Moves that follow each other more closely are one step back. */
 const PAUSE_MS = 600;
 /** Browsers refuse many more changes of the address. */
@@ -32,11 +32,14 @@ export function followHistory(session: Session): void {
   const { store } = session;
   let [lastMove, timer, isStep, isBehind, isRestoring] = [-Infinity, 0, false, false, false];
 
+  /** The mark of the entries that share their notes and arrangement. An address that was typed starts another visit. */
+  let visit: unknown = history.state ?? Math.random();
+
   function write(): void {
     timer = isBehind ? setTimeout(write, LEAST_INTERVAL_MS) : 0;
     if (!isBehind) return;
-    if (isStep && !history.state) history.replaceState("visited", "");
-    history[isStep ? "pushState" : "replaceState"]("visited", "", addressOf(store.snapshot()));
+    if (isStep && !history.state) history.replaceState(visit, "");
+    history[isStep ? "pushState" : "replaceState"](visit, "", addressOf(store.snapshot()));
     isStep = isBehind = false;
   }
 
@@ -53,11 +56,18 @@ export function followHistory(session: Session): void {
   // A reload may come before the last change is in the address.
   const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
   const latest = navigation?.type === "reload" && sessionStorage.getItem(location.pathname);
-  if (latest) history.replaceState("visited", "", latest);
+  if (latest) history.replaceState(visit, "", latest);
+  // After a crash, the address is newer than any such copy.
+  const forget = (): void => sessionStorage.removeItem(location.pathname);
+  forget();
+  addEventListener("pageshow", forget);
   addEventListener("pagehide", () => sessionStorage.setItem(location.pathname, addressOf(store.snapshot())));
   restore();
-  // An address that was typed has no mark, and brings all of its state.
-  addEventListener("popstate", (event) => restore(event.state ? PLACE : undefined));
+  addEventListener("popstate", (event) => {
+    const names = event.state === visit ? PLACE : undefined;
+    visit = event.state ?? Math.random();
+    restore(names);
+  });
   store.changed.watch(() => {
     const { name } = store.changed.get();
     if (!isRestoring && name !== "scroll" && PLACE.includes(name)) {

@@ -1,5 +1,6 @@
 // Where each row of the timeline lies. A y counts from the top of the view, and an offset from the top of all rows.
 import { CONTINUES, IS_HEAT, NO_ROW, type Caption, type Outline, type Track } from "./outline";
+import { scrollingOf } from "./scrolling";
 
 const HEIGHTS = new Map(Object.entries({ c: 34, t: 26, l: 18, n: 32, r: 32, e: 32, b: 84, m: 130, s: 40 }));
 const HEAT_MAP_HEIGHT = 200;
@@ -7,8 +8,6 @@ const HEADING_HEIGHT = 24;
 const LEAST_HEIGHT = 12;
 /** Pinned tracks that take more of the view scroll with the rest. */
 const MOST_PINNED = 0.7;
-/** Browsers cannot scroll through much more, so past this the scroll bar stands for the rows in proportion. */
-const MOST_SCROLLED = 8_000_000;
 
 /** A row as it is just now. */
 export interface Row {
@@ -118,10 +117,8 @@ export class Layout {
     return Math.round(this.plan.scrollTop());
   }
 
-  /** How high the scroll bar takes the rows to be, and how far it moves for each of their pixels. */
-  scrolling(viewHeight: number): { height: number; ratio: number } {
-    const ratio = this.height > MOST_SCROLLED ? (MOST_SCROLLED - viewHeight) / (this.height - viewHeight) : 1;
-    return { height: Math.max(Math.min(this.height, MOST_SCROLLED), viewHeight), ratio };
+  scrolling(viewHeight: number): ReturnType<typeof scrollingOf> {
+    return scrollingOf(Math.max(this.height, viewHeight), viewHeight);
   }
 
   /** -1 if it is not shown. */

@@ -1,12 +1,13 @@
 // Where the row of a table leads.
 import type { Cells } from "./Grid";
-import type { Track } from "./outline";
+import { NO_ROW, type Track } from "./outline";
 import type { Session } from "./session";
 
-async function trackOf({ tracks }: Session, { counter, name, cpu, utid }: Cells): Promise<Track | undefined> {
+async function trackOf({ tracks }: Session, { counter, name, cpu, utid, pid }: Cells): Promise<Track | undefined> {
   const [outline, title] = [tracks.outline.get(), counter ?? name];
   const thread = typeof utid === "number" ? tracks.find(`t${utid}`) : undefined;
-  const group = thread || typeof title !== "string" ? undefined : await outline.named(title);
+  const number = typeof pid === "number" && !counter ? pid : "";
+  const group = thread || typeof title !== "string" ? undefined : await outline.named(title, NO_ROW, number);
   return thread ?? (group && ((await outline.named(`CPU ${cpu}`, group.index)) ?? group)) ?? tracks.find(`c${cpu}`);
 }
 
@@ -28,6 +29,7 @@ export function followQueryRow(session: Session, { ts, dur, utid, cpu }: Cells):
   const from = Number(BigInt(typeof ts === "number" ? Math.round(ts) : String(ts)) - session.trace.start);
   const to = dur === -1 ? session.trace.duration : from + Math.max(Math.round(Number(dur)) || 0, 0);
   session.tracks.reveal(utid ? `t${utid}` : `c${cpu}`);
-  session.range.set({ from, to });
+  if (to > from) session.range.set({ from, to });
+  else session.setMarker("A", from);
   session.frame({ from, to });
 }

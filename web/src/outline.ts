@@ -226,9 +226,9 @@ export class Outline {
     return new Uint8Array(await getBytes("find-rows", { ...this.parameters, text: text.toLowerCase() }));
   }
 
-  /** The first track of just that name, among all or under another. */
-  async named(name: string, under = NO_ROW): Promise<Track | undefined> {
-    const found = new Uint8Array(await getBytes("find-rows", { ...this.parameters, name }));
+  /** The first track of just that name and number, among all or under another. */
+  async named(name: string, under = NO_ROW, number: number | "" = ""): Promise<Track | undefined> {
+    const found = new Uint8Array(await getBytes("find-rows", { ...this.parameters, name, number }));
     const index = found.subarray(0, this.end(under)).indexOf(1, under + 1);
     return index < 0 ? undefined : this.track(index);
   }

@@ -196,12 +196,19 @@ export class Session {
     this.tab = this.store.keep("tab", this.hasTimeline || trace.isComparison ? (tabsOf(trace)[0] ?? "") : "flame");
     this.tracks = new Arrangement(outline, this.store, this.size);
     this.picked.watch(() => this.pickedKey.set(keyOf(this.picked.get())));
+    // What is picked may be on a track that is yet to be added.
+    this.tracks.outline.watch(() => this.catchUp());
     this.theme.watch(() => chooseTheme(this.theme.get()));
   }
 
   restore(state: State, names?: readonly string[]): void {
     this.store.restore(state, names);
     this.show(this.view.get());
+    this.picks++;
+    this.catchUp();
+  }
+
+  private catchUp(): void {
     if (this.pickedKey.get() !== keyOf(this.picked.get())) inBackground(this.pickAgain(this.pickedKey.get()));
   }
 

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { getJson, Refusal, type Parameters, type Table } from "./api";
+import { getJson, Gone, textOf, type Parameters, type Table } from "./api";
 import type { Session } from "./session";
 import { useLatest } from "./useLatest";
 import { useValue } from "./value";
@@ -8,14 +8,15 @@ export interface Answer extends Table {
   asked: Parameters;
 }
 
-function refused(error: unknown): Table {
-  if (!(error instanceof Refusal)) throw error;
-  return { columns: [], rows: [], colours: {}, total: 0, note: error.message };
+/** Rows that were of other parameters must not stay. */
+function failed(error: unknown): Table {
+  if (error instanceof Gone) throw error;
+  return { columns: [], rows: [], colours: {}, total: 0, note: textOf(error) };
 }
 
 /** A call's table. The last one stays while that for new parameters is on its way. */
 export function useTable(call: string, asked: Parameters, isWanted = true): Answer | null {
-  const load = async (): Promise<Answer> => ({ ...(await getJson<Table>(call, asked).catch(refused)), asked });
+  const load = async (): Promise<Answer> => ({ ...(await getJson<Table>(call, asked).catch(failed)), asked });
   return useLatest(JSON.stringify([call, asked, isWanted]), () => (isWanted ? load() : Promise.resolve(null)));
 }
 

@@ -4,7 +4,7 @@
 
 #include "analysis/why/parts.h"
 
-typedef enum { POOL_RUNNING, POOL_SLEEPS, POOL_STATELESS, POOL_KINDS } PoolKind;
+typedef enum { POOL_RUNNING, POOL_SLEEPS, POOL_STATELESS } PoolKind;
 
 typedef struct Ledger Ledger;
 

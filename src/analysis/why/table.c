@@ -64,8 +64,11 @@ static bool fill(const Trace *trace, const Selection *selection, Result *result,
     g_auto(Evidence) evidence;
     g_auto(Subject) subject = {};
     evidence_gather(&evidence, trace);
-    if (!subject_find(&evidence, selection, NULL, &subject, NULL))
+    g_autoptr(GError) reason = NULL;
+    if (!subject_find(&evidence, selection, NULL, &subject, &reason)) {
+        result->note = result_copy_text(result, text_of(reason->message)).text;
         return true;
+    }
     g_autoptr(GArray) parts = subject_split(&evidence, &subject, subject.is_whole, NULL);
     g_autoptr(Result) table = why_table(&(Wording){&evidence}, parts, false);
     for (size_t row = 0; row < table->row_count; row++)

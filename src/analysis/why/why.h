@@ -26,17 +26,7 @@ static inline GArray *subject_split(const Evidence *evidence, const Subject *sub
 /* Whether the thread is of the command that was recorded; true of all in any other trace. */
 bool is_of_recorded_command(const Trace *trace, uint32_t thread);
 
-enum {
-    WHY_STATE,
-    WHY_CAUSE,
-    WHY_DURATION,
-    WHY_PERCENT,
-    WHY_THREAD,
-    WHY_WAITER,
-    WHY_COUNT,
-    WHY_SAMPLES,
-    WHY_THREAD_ID
-};
+enum { WHY_STATE, WHY_CAUSE, WHY_DURATION, WHY_PERCENT, WHY_THREAD, WHY_WAITER, WHY_COUNT, WHY_SAMPLES };
 
 /* A row for each state, cause and thread's name, the longest first. With `merges_threads`, the thread is the
  * one with most of it. */

@@ -99,11 +99,6 @@ static void append_sampled(GString *out, const Trace *trace, uint32_t stack)
         append_site(out, trace, stack);
 }
 
-static const char *label_name(const Trace *trace, uint32_t label)
-{
-    return trace_string(trace, trace->labels.name[label]);
-}
-
 void append_ending(GString *out, const Wording *wording, Ending ending, uint32_t ender)
 {
     static const char *const plain[] = {

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/sort.h"
+#include "model/profiles.h"
 
 static const Schema marks_schema = {"slices and values",
                                     {COLUMN(Marks, time), COLUMN(Marks, value), COLUMN(Marks, label),
@@ -192,7 +193,7 @@ static void add_waiting_marks(App *app)
 static bool add_samples(App *app, GError **error)
 {
     Builder *builder = app->builder;
-    Samples *samples = &builder->trace->samples;
+
     const AppSample *given = app->samples.data;
     g_auto(Bulk) order = {}, scratch = {};
     if (!bulk_reserve(&order, app->sample_count * sizeof(Keyed), error))
@@ -203,13 +204,10 @@ static bool add_samples(App *app, GError **error)
         return false;
     for (uint32_t i = 0; i < app->sample_count; i++) {
         const AppSample *sample = &given[((const Keyed *)order.data)[i].value];
-        uint32_t row = track_append(&builder->samples, sample->thread, &builder->error);
-        samples->time[row] = sample->time;
-        samples->period[row] = sample->period;
-        samples->stack[row] = sample->stack;
-        samples->name[row] = builder->trace->threads.name[sample->thread];
-        samples->cpu[row] = sample->cpu;
-        samples->profile[row] = sample->profile;
+        builder_sample(builder, sample->thread,
+                       (NewSample){sample->time, sample->period, sample->stack,
+                                   builder->trace->threads.name[sample->thread], sample->cpu,
+                                   sample->profile});
     }
     return true;
 }

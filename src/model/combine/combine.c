@@ -1,12 +1,6 @@
 #include "model/combine/copy.h"
 #include "model/combine/stored.h"
 
-const char *trace_format(const Trace *trace)
-{
-    const char *formats = trace_property_text(trace, PROPERTY_MADE_OF);
-    return *formats ? formats : trace_property_text(trace, "format");
-}
-
 static void start_copy(Copier *copier, Copy *copy, const Part *part, Cut cut)
 {
     const Trace *trace = part->trace;
@@ -63,12 +57,42 @@ static void copy_cpus(Copier *copier)
     }
 }
 
+static int64_t lost_in_gaps(const Trace *trace)
+{
+    uint64_t lost = 0;
+    for (uint32_t gap = 0; gap < COUNT(trace->gaps); gap++)
+        lost += trace->gaps.lost[gap];
+    return (int64_t)lost;
+}
+
+/* Whether it is known which of the losses lie in a piece. */
+static bool has_own_losses(const Copy *copy)
+{
+    return copy->copier->is_cut && COUNT(copy->trace->gaps) &&
+           lost_in_gaps(copy->trace) == trace_property(copy->trace, "lost_events");
+}
+
+/* Tells a problem anew if it is one of loss. */
+static bool recount_losses(Builder *builder, const char *name)
+{
+    static const Problem losses[] = {PROBLEM_LOST_EVENTS, PROBLEM_LOST_SAMPLES, PROBLEM_LOST_RECORDS};
+    for (size_t i = 0; i < G_N_ELEMENTS(losses); i++) {
+        if (strcmp(name, problem_info[losses[i]].name) == 0) {
+            builder_problem(builder, losses[i], (uint64_t)lost_in_gaps(builder->trace));
+            return true;
+        }
+    }
+    return !COUNT(builder->trace->gaps) && strcmp(name, problem_info[PROBLEM_UNCOUNTED_LOSSES].name) == 0;
+}
+
 static void copy_problems(Copy *copy, bool with_name)
 {
     Builder *builder = copy->copier->builder;
     const Problems *old = &copy->trace->problems;
     Problems *new = &builder->trace->problems;
     for (uint32_t problem = 0; problem < COUNT(*old); problem++) {
+        if (has_own_losses(copy) && recount_losses(builder, trace_string(copy->trace, old->name[problem])))
+            continue;
         g_autofree char *message = g_strconcat(with_name ? copy->part->name : "", with_name ? ": " : "",
                                                trace_string(copy->trace, old->message[problem]), NULL);
         uint32_t row = builder_add_row(builder, &new->table);
@@ -168,7 +192,8 @@ static Trace *finish(Copier *copier, GError **error)
         copy_sheets(copy);
         copy_parents(copy);
         copy_problems(copy, copier->count > 1 && copier->copies[1].part->name);
-        lost += trace_property(copy->trace, "lost_events");
+        lost +=
+            has_own_losses(copy) ? lost_in_gaps(builder->trace) : trace_property(copy->trace, "lost_events");
     }
     builder_property(builder, "lost_events", lost);
     g_autoptr(GError) failure = NULL;

@@ -29,11 +29,3 @@ Trace *trace_cut(const Trace *trace, const Cut *cut, GError **error);
 
 /* Set on a trace of several files if any was placed by a guess. */
 #define PROPERTY_GUESSED "placed_by_guess"
-
-/* The formats of a trace's files, where its first origin's is not all of it. */
-#define PROPERTY_MADE_OF "made_of"
-
-/* Of a recording: the command or process that it is of, or 0. */
-#define PROPERTY_RECORDED_PID "recorded_pid"
-
-const char *trace_format(const Trace *trace);

@@ -26,14 +26,18 @@ static gint compare_starts(gconstpointer a, gconstpointer b)
     return (first->from > second->from) - (first->from < second->from);
 }
 
+static void add_whole_window(GArray *windows, Copy *copy)
+{
+    g_array_append_vals(
+        windows, &(Window){copy, copy->cut.from + copy->part->shift, copy->cut.to + copy->part->shift}, 1);
+}
+
 static GArray *find_windows(Copier *copier)
 {
     GArray *windows = g_array_new(false, false, sizeof(Window));
     for (Copy *copy = copier->copies; copy < copier->copies + copier->count; copy++)
         if (trace_has_switches(copy->trace))
-            g_array_append_vals(
-                windows,
-                &(Window){copy, copy->cut.from + copy->part->shift, copy->cut.to + copy->part->shift}, 1);
+            add_whole_window(windows, copy);
     g_array_sort(windows, compare_weights);
     bool overlaps = false;
     for (guint i = 0; i < windows->len; i++) {
@@ -97,6 +101,31 @@ static void add_state(Builder *builder, uint32_t thread, int64_t time, State sta
     states->detail[row] = detail;
 }
 
+static bool is_elsewhere(const Copy *copy, uint32_t row)
+{
+    const States *states = &copy->trace->states;
+    return copy->cut.cpus && state_is_running(states->state[row]) &&
+           (states->detail[row] == NONE || !keeps_cpu(copy, states->detail[row]));
+}
+
+static bool runs_on_kept_cpu(const Copy *copy, Rows rows)
+{
+    for (; copy->cut.cpus && rows.first < rows.end; rows.first++)
+        if (state_is_running(copy->trace->states.state[rows.first]) && !is_elsewhere(copy, rows.first))
+            return true;
+    return !copy->cut.cpus;
+}
+
+/* It may have been told outside the window. */
+static void copy_reason(const Window *window, uint32_t reason, uint32_t owner)
+{
+    Builder *builder = window->copy->copier->builder;
+    const BlockedReasons *old = &window->copy->trace->blocked_reasons;
+    builder_blocked_reason(builder, owner,
+                           CLAMP(old->time[reason] + window->copy->part->shift, window->from, window->to - 1),
+                           copy_string(window->copy, old->function[reason]), old->is_io[reason]);
+}
+
 static void copy_states(const Window *window, uint32_t thread)
 {
     Copy *copy = window->copy;
@@ -106,12 +135,15 @@ static void copy_states(const Window *window, uint32_t thread)
     Rows rows = spans_overlapping(old, SPANS_STATES, thread, window->from - shift, window->to - shift);
     rows.first += rows.first < rows.end && old->states.time[rows.first] + shift < window->from &&
                   state_info[old->states.state[rows.first]].activity == ACTIVITY_NONE;
-    if (rows.first == rows.end)
+    if (rows.first == rows.end || !runs_on_kept_cpu(copy, rows))
         return;
     uint32_t owner = copy_thread(copy, thread);
     for (uint32_t row = rows.first; row < rows.end; row++) {
-        State state = old->states.state[row];
-        uint32_t detail = old->states.detail[row];
+        State state = is_elsewhere(copy, row) ? STATE_UNKNOWN : old->states.state[row];
+        uint32_t detail = state == STATE_UNKNOWN ? NONE : old->states.detail[row],
+                 reason = blocked_reason_of(old, thread, row);
+        if (reason != NONE)
+            copy_reason(window, reason, owner);
         add_state(builder, owner, MAX(old->states.time[row] + shift, window->from), state,
                   state == STATE_WOKEN ? copy_thread(copy, detail)
                   : detail == NONE     ? NONE
@@ -120,18 +152,6 @@ static void copy_states(const Window *window, uint32_t thread)
     if (window->to <= copy->copier->end &&
         state_info[old->states.state[rows.end - 1]].activity != ACTIVITY_NONE)
         add_state(builder, owner, MIN(window->to, old->end + shift), STATE_LOST_TRACK, NONE);
-
-    BlockedReasons *reasons = &builder->trace->blocked_reasons;
-    for (rows = track_rows(&old->blocked_reason_starts, thread); rows.first < rows.end; rows.first++) {
-        int64_t time = old->blocked_reasons.time[rows.first] + shift;
-        if (time < window->from || time >= window->to)
-            continue;
-        uint32_t function = copy_string(copy, old->blocked_reasons.function[rows.first]),
-                 row = track_append(&builder->blocked_reasons, owner, &builder->error);
-        reasons->time[row] = time;
-        reasons->function[row] = function;
-        reasons->is_io[row] = old->blocked_reasons.is_io[rows.first];
-    }
 }
 
 static void copy_migrations(Copier *copier, const GArray *windows)
@@ -144,7 +164,8 @@ static void copy_migrations(Copier *copier, const GArray *windows)
         for (uint32_t row = 0; row < COUNT(*old); row++)
             if (old->time[row] + window->copy->part->shift >= window->from &&
                 old->time[row] + window->copy->part->shift < window->to &&
-                keeps_thread(window->copy, old->thread[row]))
+                keeps_thread(window->copy, old->thread[row]) &&
+                (keeps_cpu(window->copy, old->from_cpu[row]) || keeps_cpu(window->copy, old->to_cpu[row])))
                 merged_rows_add(&rows, window->copy, row, old->time[row]);
     }
     merged_rows_sort(&rows, copier->builder);
@@ -190,7 +211,10 @@ void copy_scheduling(Copier *copier)
             if (keeps_thread(window->copy, thread))
                 copy_states(window, thread);
     }
-    copy_migrations(copier, windows);
-    for (Copy *copy = copier->copies; copy < copier->copies + copier->count; copy++)
+    for (Copy *copy = copier->copies; copy < copier->copies + copier->count; copy++) {
         copy_gaps(copy);
+        if (!trace_has_switches(copy->trace))
+            add_whole_window(windows, copy);
+    }
+    copy_migrations(copier, windows);
 }

@@ -214,16 +214,27 @@ void copy_sheets(Copy *copy)
     }
 }
 
+/* It joins one of its name only if their samples count alike. */
+static uint16_t copy_profile(Builder *builder, const Trace *old, uint32_t profile)
+{
+    const char *plain = profile_name(old, profile);
+    for (unsigned copy = 1;; copy++) {
+        g_autofree char *name = copy == 1 ? g_strdup(plain) : g_strdup_printf("%s #%u", plain, copy);
+        uint16_t row = builder_profile(builder, text_of(name), old->profiles.kind[profile]);
+        if (builder->error || builder->trace->profiles.kind[row] == old->profiles.kind[profile])
+            return row;
+    }
+}
+
 void copy_samples(Copier *copier)
 {
     Builder *builder = copier->builder;
-    Samples *new = &builder->trace->samples;
+
     g_auto(MergedRows) rows = {};
     for (Copy *copy = copier->copies; copy < copier->copies + copier->count; copy++) {
         const Trace *old = copy->trace;
         for (uint32_t profile = 0; profile < COUNT(old->profiles); profile++)
-            copy->maps[MAP_PROFILES][profile] =
-                builder_profile(builder, text_of(profile_name(old, profile)), old->profiles.kind[profile]);
+            copy->maps[MAP_PROFILES][profile] = copy_profile(builder, old, profile);
         for (uint32_t thread = 0; thread < COUNT(old->threads); thread++)
             for (Rows own = samples_between(old, thread, copy->cut.from, copy->cut.to);
                  own.first < own.end && keeps_thread(copy, thread); own.first++)
@@ -237,13 +248,11 @@ void copy_samples(Copier *copier)
         const Samples *old = &copy->trace->samples;
         uint32_t thread = copy_thread(copy, track_of_row(&copy->trace->sample_starts, from)),
                  stack = copy_stack(copy, old->stack[from]);
-        uint32_t row = track_append(&builder->samples, thread, &builder->error);
-        new->time[row] = old->time[from] + copy->part->shift;
-        new->period[row] = old->period[from];
-        new->stack[row] = stack;
-        new->name[row] = old->name[from] || thread == IDLE_THREAD ? copy_string(copy, old->name[from])
-                                                                  : builder->trace->threads.name[thread];
-        new->cpu[row] = old->cpu[from] == NO_CPU ? NO_CPU : (uint16_t)(copy->first_cpu + old->cpu[from]);
-        new->profile[row] = (uint16_t)copy->maps[MAP_PROFILES][old->profile[from]];
+        uint32_t name = old->name[from] || thread == IDLE_THREAD ? copy_string(copy, old->name[from])
+                                                                 : builder->trace->threads.name[thread];
+        uint16_t cpu = old->cpu[from] == NO_CPU ? NO_CPU : (uint16_t)(copy->first_cpu + old->cpu[from]);
+        builder_sample(builder, thread,
+                       (NewSample){old->time[from] + copy->part->shift, old->period[from], stack, name, cpu,
+                                   (uint16_t)copy->maps[MAP_PROFILES][old->profile[from]]});
     }
 }

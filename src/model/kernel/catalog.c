@@ -48,15 +48,9 @@ static const Entry catalog[] = {
 /* x86's irq_vectors events come in pairs NAME_entry and NAME_exit. */
 static bool is_vector(Text name)
 {
-    static const char *const vectors[] = {
-        "local_timer",  "reschedule",     "call_function",       "call_function_single",
-        "irq_work",     "spurious_apic",  "deferred_error_apic", "error_apic",
-        "thermal_apic", "threshold_apic", "x86_platform_ipi",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(vectors); i++)
-        if (text_equals(name, text_of(vectors[i])))
-            return true;
-    return false;
+    return text_is_among(name,
+                         "local_timer reschedule call_function call_function_single irq_work spurious_apic "
+                         "deferred_error_apic error_apic thermal_apic threshold_apic x86_platform_ipi");
 }
 
 const Meaning *kernel_meaning(Text system, Text name)

@@ -1,5 +1,6 @@
 /* What a profiler's own records mean: samples, and the lives and switches of threads. */
 #include "model/kernel/kernel.h"
+#include "model/profiles.h"
 
 uint32_t kernel_thread_at(Kernel *kernel, const Moment *at)
 {
@@ -23,7 +24,7 @@ static uint32_t observe_at(Kernel *kernel, const Moment *at)
 void kernel_sample(Kernel *kernel, const Moment *at, uint16_t profile, uint64_t period, uint32_t stack)
 {
     Builder *builder = kernel->builder;
-    Samples *samples = &kernel->trace->samples;
+
     /* A tracepoint has been observed as an event, and its thread may have left the CPU by it. */
     uint32_t thread = kernel->trace->profiles.kind[profile] == PROFILE_TRACEPOINT &&
                               at->time == kernel->now && at->cpu < kernel->cpu_count
@@ -32,13 +33,8 @@ void kernel_sample(Kernel *kernel, const Moment *at, uint16_t profile, uint64_t 
     if (thread == IDLE_THREAD && !kernel->idle_name)
         kernel->idle_name = builder_string(builder, TEXT("swapper"));
     builder_cover(builder, kernel->now);
-    uint32_t row = track_append(&builder->samples, thread, &builder->error);
-    samples->time[row] = kernel->now;
-    samples->period[row] = period;
-    samples->stack[row] = stack;
-    samples->name[row] = thread == IDLE_THREAD ? kernel->idle_name : kernel->trace->threads.name[thread];
-    samples->cpu[row] = at->cpu;
-    samples->profile[row] = profile;
+    uint32_t name = thread == IDLE_THREAD ? kernel->idle_name : kernel->trace->threads.name[thread];
+    builder_sample(builder, thread, (NewSample){kernel->now, period, stack, name, at->cpu, profile});
 }
 
 void kernel_name(Kernel *kernel, const Moment *at, Text name)

@@ -218,12 +218,8 @@ inline void scheduler_wake(Kernel *kernel, uint32_t waker, const KernelEvent *ev
 
 void scheduler_add_reason(Kernel *kernel, uint32_t thread, Text caller, bool is_io)
 {
-    BlockedReasons *reasons = &kernel->trace->blocked_reasons;
-    uint32_t function = builder_string(kernel->builder, text_take_until(&caller, '+'));
-    uint32_t row = track_append(&kernel->builder->blocked_reasons, thread, &kernel->builder->error);
-    reasons->time[row] = kernel->now;
-    reasons->function[row] = function;
-    reasons->is_io[row] = is_io;
+    builder_blocked_reason(kernel->builder, thread, kernel->now,
+                           builder_string(kernel->builder, text_take_until(&caller, '+')), is_io);
 }
 
 void scheduler_migrate(Kernel *kernel, const KernelEvent *event)

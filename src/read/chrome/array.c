@@ -191,8 +191,7 @@ static bool apply_piece(void *context, Piece *base, GError **error)
         builder_problem_at(builder, PROBLEM_REPAIRED_TEXT, piece->repaired.count, "offset",
                            piece->repaired.first);
     if (piece->is_cut)
-        builder_problem_at(builder, PROBLEM_CUT_SHORT, !builder->problems[PROBLEM_CUT_SHORT].count, "offset",
-                           base->end);
+        builder_cut_short(builder, "offset", base->end);
     array->end = piece->is_closed ? base->end : builder->trace->source->size;
     return builder_check(builder, error);
 }

@@ -69,8 +69,7 @@ static bool take_value(Reader *reader, Text *value, GError **error)
         if (!end && text_length(*value) == size)
             continue;
         if (!end)
-            builder_problem_at(reader->builder, PROBLEM_CUT_SHORT,
-                               !reader->builder->problems[PROBLEM_CUT_SHORT].count, "offset", reader->offset);
+            builder_cut_short(reader->builder, "offset", reader->offset);
         reader->offset += text_length(end ? (Text){value->start, end} : *value);
         value->end = end ? end : value->start;
         json_repair(reader->buffer.data, value->end);
@@ -157,8 +156,8 @@ static bool read_object(Reader *reader, GError **error)
         Text quoted;
         if (next != '"') {
             Builder *builder = reader->builder;
-            if (!next && !builder->problems[PROBLEM_CUT_SHORT].count)
-                builder_problem_at(builder, PROBLEM_CUT_SHORT, 1, "offset", reader->offset);
+            if (!next)
+                builder_cut_short(builder, "offset", reader->offset);
             reader->offset += next == '}';
             return true;
         }

@@ -6,7 +6,6 @@
 typedef struct JsonSamples JsonSamples;
 JsonSamples *json_samples_new(Builder *builder, App *app);
 void json_samples_free(JsonSamples *samples);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonSamples, json_samples_free)
 
 /* `thread` is NONE for a sample that gives a tid alone. */
 void json_samples_add(JsonSamples *samples, const EventPiece *piece, const Record *record, uint32_t thread,

@@ -131,8 +131,8 @@ static bool read_text(Builder *builder, const SymbolSearch *search, GError **err
                                ? "function_graph text without times; set options/funcgraph-abstime in "
                                  "tracefs and read the trace again"
                                : "ftrace text with no events in it");
-    if (COUNT(trace->events) < header.kept && !builder->problems[PROBLEM_CUT_SHORT].count)
-        builder_problem_at(builder, PROBLEM_CUT_SHORT, 1, "event", COUNT(trace->events));
+    if (COUNT(trace->events) < header.kept)
+        builder_cut_short(builder, "event", COUNT(trace->events));
     return true;
 }
 

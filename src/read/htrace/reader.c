@@ -64,10 +64,10 @@ static bool read_records(Reader *reader, uint64_t *offset, uint64_t end, GError 
             return true;
         uint32_t size = (uint32_t)load_unsigned(text.start, 4, false);
         if (*offset + 4 + size > end || size > MAX_RECORD_SIZE || !size) {
-            bool is_cut = end == reader->source->size && size <= MAX_RECORD_SIZE;
-            builder_problem_at(reader->builder, is_cut ? PROBLEM_CUT_SHORT : PROBLEM_UNREADABLE_REST,
-                               !is_cut || !reader->builder->problems[PROBLEM_CUT_SHORT].count, "offset",
-                               *offset);
+            if (end == reader->source->size && size <= MAX_RECORD_SIZE)
+                builder_cut_short(reader->builder, "offset", *offset);
+            else
+                builder_problem_at(reader->builder, PROBLEM_UNREADABLE_REST, 1, "offset", *offset);
             *offset = end;
             return true;
         }
@@ -120,8 +120,8 @@ static bool read_section(Reader *reader, uint64_t *offset, GError **error)
              type = load_unsigned(header.start + AT_TYPE, 4, false);
     uint64_t end = *offset + (length <= HEADER_SIZE ? left : MIN(length, left)),
              start = *offset + HEADER_SIZE;
-    builder_problem(reader->builder, PROBLEM_CUT_SHORT,
-                    length > left && !reader->builder->problems[PROBLEM_CUT_SHORT].count);
+    if (length > left)
+        builder_cut_short(reader->builder, "offset", reader->source->size);
     take_clocks(reader, header.start);
     *offset = type == SECTION_OF_RECORDS ? start : end;
     if (type == SECTION_OF_RECORDS)

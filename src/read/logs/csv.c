@@ -1,7 +1,7 @@
 /* Any table with a time column, of which `nvidia-smi --query-gpu=timestamp,... --format=csv` writes one. A
  * column is a count if its name says so, and otherwise a level. */
+#include "read/counter_names.h"
 #include "read/logs/layout.h"
-#include "read/logs/names.h"
 
 #define ROWS_SURVEYED 300
 #define MAX_GPUS 64
@@ -226,8 +226,8 @@ static void add_column(Headings *table, int cell)
         column->device = "GPU 0";
     } else if (table->is_nvidia ? g_str_has_prefix(name, "power_draw") &&
                                       (strcmp(name, "power_draw") == 0 || !has_heading(table, "power_draw"))
-                                : (is_in(unit, "W mW") || g_str_has_suffix(name, "_watts") ||
-                                   g_str_has_suffix(name, "power_w")) &&
+                                : ((is_in(unit, "W mW") && *unit != 'M') ||
+                                   g_str_has_suffix(name, "_watts") || g_str_has_suffix(name, "power_w")) &&
                                       !strstr(name, "limit")) {
         column->type = TRACK_POWER;
         column->scale = is_in(unit, "mW") ? 1e-3 : 1;

@@ -38,6 +38,9 @@ static bool parse_piece(void *context, uint32_t sequence, uint32_t index, void *
         return false;
     piece->value_count = piece->row_count = piece->line_count = 0;
     piece->is_in_summary = false;
+    piece->is_first = !index;
+    piece->labels = piece->labels ? piece->labels : g_string_chunk_new(256);
+    g_string_chunk_clear(piece->labels);
     memset(piece->problems, 0, sizeof piece->problems);
     piece->tidied = piece->tidied ? piece->tidied : g_string_new(NULL);
     Text lines = tidy_lines(chunk.lines, piece->tidied);
@@ -71,6 +74,7 @@ static void clear_piece(void *slot)
     bulk_free(&piece->values);
     if (piece->tidied)
         g_string_free(piece->tidied, true);
+    g_clear_pointer(&piece->labels, g_string_chunk_free);
     cells_clear(&piece->cells);
     json_parser_free(piece->parser);
     g_free(piece->refusal);
@@ -104,6 +108,7 @@ static bool read_sorted(Reading *reading, uint32_t count, GError **error)
     g_autoptr(GArray) pieces = g_array_set_size(g_array_new(false, true, sizeof(LogPiece)), count);
     g_auto(Bulk) order = {}, scratch = {};
     size_t rows = 0;
+    Days days = {};
     g_array_set_clear_func(pieces, clear_piece);
     for (uint32_t index = 0; index < count; index++) {
         LogPiece *piece = &g_array_index(pieces, LogPiece, index);
@@ -112,7 +117,9 @@ static bool read_sorted(Reading *reading, uint32_t count, GError **error)
             return false;
         for (uint32_t row = 0; row < piece->row_count; row++)
             ((Keyed *)order.data)[rows++] =
-                (Keyed){key_of_time(((const LogRow *)piece->rows.data)[row].time), key_of(index, row)};
+                (Keyed){key_of_time(days_unwrap(&days, ((const LogRow *)piece->rows.data)[row].time,
+                                                reading->plan->time_period)),
+                        key_of(index, row)};
     }
     builder_problem(reading->builder, PROBLEM_OUT_OF_ORDER, 1);
     if (!sort_keyed(&order, rows, &scratch, error))
@@ -141,39 +148,4 @@ bool log_read(Builder *builder, const LogPlan *plan, GError **error)
                 return false;
     }
     return true;
-}
-
-Whose whose_cpu(Builder *builder, uint32_t cpu)
-{
-    builder_cpus(builder, cpu + 1);
-    return (Whose){SCOPE_CPU, cpu, NONE};
-}
-
-Whose whose_device(Builder *builder, Text name)
-{
-    return (Whose){SCOPE_GLOBAL, 0,
-                   builder_track(builder, TRACK_DEVICE, SCOPE_GLOBAL, 0, builder_string(builder, name))};
-}
-
-Whose whose_thread(Builder *builder, Map *threads, int64_t tid, Text name)
-{
-    Trace *trace = builder->trace;
-    uint32_t thread = map_get(threads, (uint64_t)tid);
-    if (thread == NONE) {
-        uint32_t process = builder_add_process(builder, tid), string = builder_string(builder, name);
-        builder_remember(builder, threads, (uint64_t)tid, thread = builder_add_thread(builder, tid));
-        trace->processes.assumed[process] = true;
-        trace->threads.process[thread] = process;
-        trace->threads.name[thread] = string;
-    }
-    return (Whose){SCOPE_THREAD, thread, NONE};
-}
-
-uint32_t log_track(Builder *builder, Whose whose, TrackType type, Text name, Text unit)
-{
-    if (whose.device != NONE)
-        return builder_child_track(builder, whose.device, type, name, unit);
-    uint32_t track = builder_track(builder, type, whose.scope, whose.owner, builder_string(builder, name));
-    builder_unit(builder, track, unit);
-    return track;
 }

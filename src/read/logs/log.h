@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "model/builder.h"
+#include "read/counter_tracks.h"
 #include "read/logs/cells.h"
 #include "read/logs/numbers.h"
 
@@ -12,8 +12,9 @@ typedef struct {
     uint64_t key;     /* the same for the rows of one series */
     Text place, event, unit;
     size_t first_value; /* in its piece */
+    const char
+        *inner_labels; /* those between the first and last of a table's row, each after a space; or NULL */
     uint32_t kind;
-    uint32_t inner_labels; /* a hash of those of a table's row that lie between its first and its last */
 } LogRow;
 
 typedef struct {
@@ -25,8 +26,10 @@ typedef struct {
 typedef struct {
     Bulk buffer, rows, values;
     GString *tidied;
+    GStringChunk *labels;
     size_t value_count;
     uint32_t row_count, line_count;
+    bool is_first;      /* of the file */
     bool is_unfinished; /* the line is the file's last, and has no ending */
     bool is_in_summary; /* the line is of the totals at the end of a run of perf stat */
     Text time_cell;     /* the last that perf stat's reader has read, once there is a row */
@@ -61,21 +64,26 @@ typedef struct {
     /* False if the row is earlier than one before it. The log is then read again, and sorted. */
     bool (*apply)(void *reader, const LogRow *row, const double *values);
     void *reader;
+    int64_t time_period; /* after which times start again, as those of the day do; or 0 */
 } LogPlan;
 
-bool log_read(Builder *builder, const LogPlan *plan, GError **error);
-
-/* Whose a series is. */
+/* All zeros is the start of a log. */
 typedef struct {
-    Scope scope;
-    uint32_t owner;
-    uint32_t device; /* a track, or NONE */
-} Whose;
+    int64_t last, shift;
+    bool has_started;
+} Days;
 
-#define OF_MACHINE ((Whose){SCOPE_GLOBAL, 0, NONE})
+/* The next row's time, counted on from the first period. A row may lag a little behind one of the next
+ * period. */
+static inline int64_t days_unwrap(Days *days, int64_t time, int64_t period)
+{
+    const int64_t most_lag = 60'000'000'000;
+    if (period && days->has_started && time < days->last - period / 2)
+        days->shift += period;
+    else if (days->shift && time > days->last + MAX(period - most_lag, period / 2))
+        days->shift -= period;
+    days->has_started = true;
+    return (days->last = time) + days->shift;
+}
 
-Whose whose_cpu(Builder *builder, uint32_t cpu);
-Whose whose_device(Builder *builder, Text name);
-/* `threads` is by tid. */
-Whose whose_thread(Builder *builder, Map *threads, int64_t tid, Text name);
-uint32_t log_track(Builder *builder, Whose whose, TrackType type, Text name, Text unit);
+bool log_read(Builder *builder, const LogPlan *plan, GError **error);

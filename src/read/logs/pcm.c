@@ -1,6 +1,6 @@
 /* The CSV of Intel's pcm. A row above the header says whose each column is. */
+#include "read/counter_names.h"
 #include "read/logs/layout.h"
-#include "read/logs/names.h"
 
 /* Before its move to GitHub in late 2016, pcm's M and G were powers of two. */
 #define FIRST_DECIMAL_YEAR 2017

@@ -1,7 +1,7 @@
 /* Imports `perf stat -I`. A reading runs from the log's time before it. Its value is scaled already. */
+#include "read/counter_names.h"
 #include "read/format.h"
 #include "read/lines.h"
-#include "read/logs/names.h"
 #include "read/logs/perf_stat_line.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Imports a log that is a table, by its Layout. */
+#include "read/counter_names.h"
 #include "read/format.h"
 #include "read/lines.h"
 #include "read/logs/layout.h"
-#include "read/logs/names.h"
 
 #include "model/clocks.h"
 #include "model/combine/combine.h"
@@ -30,7 +30,9 @@ typedef struct {
     Bulk groups, tracks;             /* tracks: for each group and column, the track plus one */
     uint32_t group_count, track_count;
     uint64_t row_count;
-    int64_t last_time, time_shift, last_end, usual_length;
+    Days days;
+    int64_t time; /* of the row at hand */
+    int64_t last_end, usual_length;
 } Reader;
 
 static bool parse(const void *context, LogPiece *piece, Text line, LogRow *row, double *values, size_t *count)
@@ -74,7 +76,7 @@ static uint64_t meaning_of(const Layout *layout, const LogRow *row, unsigned tur
                               owner < 0 ? cell_key(row->event) : (uint64_t)owner,
                               names_counter && layout->label_count == 1 ? 0 : cell_key(row->place),
                               names_counter ? event_key(counter_label(layout, row)) : cell_key(row->unit),
-                              row->inner_labels};
+                              row->inner_labels ? cell_key(text_of(row->inner_labels)) : 0};
     return text_hash(text_sized(parts, sizeof parts));
 }
 
@@ -97,7 +99,8 @@ static Group make_group(Reader *reader, const LogRow *row, unsigned turn, const 
     Text last_label = names_counter ? TEXT("") : row->unit;
     g_autofree char *device =
         layout->turns ? g_strdup_printf("%s%u", layout->label_prefix, turn - layout->first_turn_is_machine)
-                      : g_strdup_printf("%s%.*s%s%.*s", layout->label_prefix, TEXT_ARGS(row->place),
+                      : g_strdup_printf("%s%.*s%s%s%.*s", layout->label_prefix, TEXT_ARGS(row->place),
+                                        row->inner_labels ? row->inner_labels : "",
                                         text_is_empty(last_label) ? "" : " ", TEXT_ARGS(last_label));
     if (owner >= 0)
         group.whose = layout->cpu_cell != NO_CELL ? whose_cpu(builder, (uint32_t)owner)
@@ -173,7 +176,7 @@ static COLD uint32_t find_group(Reader *reader, const LogRow *row, unsigned turn
     uint64_t meaning = meaning_of(reader->layout, row, turn);
     uint32_t index = map_get(&reader->by_meaning, meaning);
     const Group *namesake = index == NONE ? NULL : (const Group *)reader->groups.data + index;
-    if (!namesake || namesake->last_time == row->time + reader->time_shift) {
+    if (!namesake || namesake->last_time == reader->time) {
         Group group = make_group(reader, row, turn, namesake);
         *(Group *)builder_element(builder, &reader->groups, index = reader->group_count, sizeof group) =
             group;
@@ -195,17 +198,20 @@ static inline Group *group_of(Reader *reader, const LogRow *row)
     return reader->builder->error ? NULL : (Group *)reader->groups.data + index;
 }
 
+static int64_t period_of(const Layout *layout)
+{
+    return layout->time_style == TIME_IS_OF_DAY ? layout->time_period : 0;
+}
+
 static bool apply(void *context, const LogRow *row, const double *values)
 {
     Reader *reader = context;
     const Layout *layout = reader->layout;
+    int64_t time = reader->time = days_unwrap(&reader->days, row->time, period_of(layout));
     Group *group = group_of(reader, row);
     if (!group)
         return true;
     bool is_first = group->last_time == BEFORE_TRACE;
-    if (layout->time_style == TIME_IS_OF_DAY && row->time < reader->last_time - layout->time_period / 2)
-        reader->time_shift += layout->time_period;
-    int64_t time = (reader->last_time = row->time) + reader->time_shift;
     if (layout->time_cell == NO_CELL)
         time = (is_first ? 0 : group->last_time) + layout->interval;
     if (time >= MAX_TIME - DAY ||
@@ -280,7 +286,8 @@ static bool read_table(Builder *builder, const SymbolSearch *search, GError **er
     size_t most = 0;
     for (const RowKindOfLog *kind = layout.kinds; kind < layout.kinds + layout.kind_count; kind++)
         most = MAX(most, (size_t)kind->width + kind->columns.end - kind->columns.first);
-    bool ok = log_read(builder, &(LogPlan){layout.first_offset, most, parse, apply, &reader}, error);
+    bool ok = log_read(
+        builder, &(LogPlan){layout.first_offset, most, parse, apply, &reader, period_of(&layout)}, error);
     finish(&reader);
     return ok;
 }

@@ -53,7 +53,7 @@ static bool check_width(const Layout *layout, LogPiece *piece, unsigned width)
 {
     unsigned count = piece->cells.count;
     if (count > width && layout->dialect.separator == ',' && layout->kind_cell == NO_CELL &&
-        !piece->row_count && !piece->refusal)
+        piece->is_first && !piece->row_count && !piece->refusal)
         piece->refusal =
             g_strdup_printf("it has %u cells and the header %u, as when decimal commas lie between commas; "
                             "save the log with decimal points or another separator",
@@ -62,16 +62,24 @@ static bool check_width(const Layout *layout, LogPiece *piece, unsigned width)
                                                 (!piece->is_unfinished && layout->kind_cell == NO_CELL)));
 }
 
-static void read_place(const Layout *layout, const Cells *cells, LogRow *row)
+static const char *join_inner_labels(const Layout *layout, LogPiece *piece)
 {
+    g_autoptr(GString) joined = g_string_new(NULL);
+    for (unsigned i = 1; i + 1 < layout->label_count; i++)
+        append_text(g_string_append_c(joined, ' '), cell_at(&piece->cells, layout->label_cells[i]));
+    return g_string_chunk_insert(piece->labels, joined->str);
+}
+
+static void read_place(const Layout *layout, LogPiece *piece, LogRow *row)
+{
+    const Cells *cells = &piece->cells;
+    row->inner_labels = layout->label_count > 2 ? join_inner_labels(layout, piece) : NULL;
     int whose = layout->cpu_cell != NO_CELL ? layout->cpu_cell : layout->tid_cell;
     row->event = cell_at(cells, whose);
     row->key = row->kind + (whose == NO_CELL ? 0 : text_hash(row->event));
     for (unsigned i = 0; i < layout->label_count; i++) {
         Text label = cell_at(cells, layout->label_cells[i]);
         row->key = spread_bits(row->key) + text_hash(label);
-        if (i > 1)
-            row->inner_labels = (uint32_t)(spread_bits(row->inner_labels) + text_hash(row->unit));
         *(i ? &row->unit : &row->place) = label;
     }
 }
@@ -119,6 +127,6 @@ bool table_parse_line(const Layout *layout, GTimeZone *local, LogPiece *piece, T
     }
     if (is_impossible)
         piece_problem(piece, PROBLEM_IMPOSSIBLE_VALUES);
-    read_place(layout, cells, row);
+    read_place(layout, piece, row);
     return true;
 }

@@ -1,7 +1,7 @@
 /* turbostat: for each interval, a row for the machine and one for each CPU. What belongs to a core or a
  * package is in the row of its first CPU, so rows differ in length. */
+#include "read/counter_names.h"
 #include "read/logs/layout.h"
-#include "read/logs/names.h"
 
 /* Many rows of numbers are tried as a header, so a number is turned down at once. */
 static bool is_header(const Cells *cells)

@@ -1,6 +1,6 @@
 #include "read/perf/counts.h"
 
-#include "read/logs/names.h"
+#include "read/counter_names.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "model/combine/combine.h"
 #include "model/slices.h"
-#include "read/logs/log.h"
+#include "read/counter_tracks.h"
 
 bool take_mark(Cursor *entries, RecordedMark *mark)
 {

@@ -334,8 +334,8 @@ static void report_problems(const Stream *stream)
                            stream->first_damaged);
     if (stream->is_broken)
         builder_problem_at(builder, PROBLEM_UNREADABLE_REST, 1, "offset", stream->place);
-    else if (file->is_cut && !builder->problems[PROBLEM_CUT_SHORT].count)
-        builder_problem_at(builder, PROBLEM_CUT_SHORT, 1, "offset", file->source->size);
+    else if (file->is_cut)
+        builder_cut_short(builder, "offset", file->source->size);
 }
 
 bool stream_records(PerfFile *file, EntryHandler handle, void *context, GError **error)

@@ -13,8 +13,7 @@ typedef enum {
     SERIES_EVENTS,
     SERIES_WAKINGS,
     SERIES_SWITCHES,
-    SERIES_OF_CPU,
-    SERIES_THREADS = SERIES_OF_CPU,
+    SERIES_THREADS, /* those before it are for each CPU */
     SERIES_MACHINE
 } Series;
 
@@ -35,7 +34,6 @@ typedef struct {
 typedef struct FtraceSpool FtraceSpool;
 FtraceSpool *ftrace_spool_new(Builder *builder);
 void ftrace_spool_free(FtraceSpool *spool);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FtraceSpool, ftrace_spool_free)
 
 /* Where to put events, each as a field BUNDLE_EVENT, for ftrace_spool_add. */
 GString *ftrace_spool_events(FtraceSpool *spool);

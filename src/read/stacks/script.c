@@ -303,9 +303,8 @@ static bool check_end(Reader *reader, GError **error)
     if (!source_read_text(builder->trace->source, size - MIN(size, TAIL), TAIL, &reader->buffer, &tail,
                           error))
         return false;
-    if (text_find(tail, TEXT(")\n\t")) && tail.end[-1] != '\n' && tail.end[-1] != ')' &&
-        !builder->problems[PROBLEM_CUT_SHORT].count)
-        builder_problem_at(builder, PROBLEM_CUT_SHORT, 1, "offset", size);
+    if (text_find(tail, TEXT(")\n\t")) && tail.end[-1] != '\n' && tail.end[-1] != ')')
+        builder_cut_short(builder, "offset", size);
     return true;
 }
 

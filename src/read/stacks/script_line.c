@@ -1,5 +1,7 @@
 #include "read/stacks/script_line.h"
 
+#include "read/counter_names.h"
+
 #include "read/lines.h"
 
 static bool is_number(Text token, uint64_t *value)
@@ -95,9 +97,10 @@ bool parse_sample_line(Text text, SampleLine *line)
 Text tracepoint_name(Text event)
 {
     Text system = text_take_until(&event, ':'), name = text_take_until(&event, ':');
-    bool is_modifiers = true;
+    /* People name their probes as they like. */
+    bool is_modifiers = !text_starts_with(system, TEXT("probe")) && !text_starts_with(system, TEXT("sdt_"));
     for (const char *at = name.start; at < name.end; at++)
-        is_modifiers &= strchr("ukhIGHpPSDWebR", *at) != NULL;
+        is_modifiers &= strchr(EVENT_MODIFIERS, *at) != NULL;
     return is_modifiers || is_digit(*name.start) || text_find_char(system, '/') ? TEXT("") : name;
 }
 

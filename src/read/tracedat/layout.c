@@ -167,8 +167,8 @@ bool dat_layout_read(Builder *builder, DatLayout *layout, GError **error)
     }
     builder_cpus(builder, file.cpu_count);
     builder_problem(builder, PROBLEM_CLOCK_IN_TICKS, file.clock_is_in_ticks && !layout->multiplier);
-    if (file.is_cut && !builder->problems[PROBLEM_CUT_SHORT].count)
-        builder_problem_at(builder, PROBLEM_CUT_SHORT, 1, "offset", file.source->size);
+    if (file.is_cut)
+        builder_cut_short(builder, "offset", file.source->size);
     return ok && builder_check(builder, error);
 }
 

@@ -24,7 +24,11 @@ static bool starts_with_divisor(Text text)
     uint64_t divisor;
     while (text_take(&text, TEXT(" ")) || text_take(&text, TEXT("(")))
         continue;
-    return text_take_unsigned(&text, &divisor) && divisor;
+    if (text_take(&text, TEXT("sizeof(")))
+        return !text_starts_with(text_trim(text), TEXT("REC"));
+    return (text_starts_with(text, TEXT("0x")) ? text_take_hex(&text, &divisor)
+                                               : text_take_unsigned(&text, &divisor)) &&
+           divisor;
 }
 
 static bool is_safe(Text fields, Text code)

@@ -1,6 +1,6 @@
 /* What the recorded processes ask of a GPU, from their open DRM devices. See the kernel's
  * Documentation/gpu/drm-usage-stats.rst. */
-#include "read/logs/names.h"
+#include "read/counter_names.h"
 #include "record/sensors/reading.h"
 
 #define RESCAN_INTERVAL (200 * MILLISECONDS)

@@ -1,5 +1,5 @@
 /* Sensors that are files in /sys. Their names and units are in the kernel's Documentation/ABI. */
-#include "read/logs/names.h"
+#include "read/counter_names.h"
 #include "record/sensors/reading.h"
 
 #include <errno.h>

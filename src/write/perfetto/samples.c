@@ -32,8 +32,12 @@ static void start_profile(Writer *writer, uint32_t profile)
     size_t interned = proto_begin_message(out, PACKET_INTERNED);
     for (uint32_t binary = 0; binary < COUNT(trace->binaries); binary++) {
         put_entry(out, INTERNED_PATH, binary + 1, text_of(trace_string(trace, trace->binaries.path[binary])));
+        const char *build_id = trace_string(trace, trace->binaries.build_id[binary]);
+        if (*build_id)
+            put_entry(out, INTERNED_BUILD_ID, binary + 1, text_of(build_id));
         size_t entry = proto_begin_message(out, INTERNED_MAPPING);
         proto_put_explicit(out, ENTRY_ID, binary + 1);
+        proto_put_integer(out, MAPPING_BUILD_ID, *build_id ? binary + 1 : 0);
         proto_put_integer(out, MAPPING_PATH, trace->binaries.path[binary] ? binary + 1 : 0);
         proto_end_message(out, entry);
     }

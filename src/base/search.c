@@ -1,4 +1,6 @@
-#include "model/tree.h"
+#include "base/search.h"
+
+#include "base/compiler.h"
 
 /* Searches that advance together. Each batch first narrows the rows to those between its ends. */
 #define BATCH 128

@@ -1,4 +1,4 @@
-#include "read/logs/names.h"
+#include "read/counter_names.h"
 
 #include "read/logs/cells.h"
 
@@ -99,7 +99,7 @@ static Text drop_modifiers(Text *event)
     text_drop_suffix(event, TEXT("."));
     const char *colon = text_find_last_char(*event, ':');
     for (const char *at = colon; at && ++at < event->end;)
-        colon = strchr("ukhIGHpPSDWebRUK", *at) ? colon : NULL;
+        colon = strchr(EVENT_MODIFIERS "UK", *at) ? colon : NULL;
     Text modifiers = {colon ? colon : event->end, event->end};
     event->end = modifiers.start;
     return modifiers;

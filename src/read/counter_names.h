@@ -28,3 +28,6 @@ uint64_t event_key(Text event);
 /* Gives the tracks of counts, which are named after perf's events until then, their names. An event gets its
  * usual name unless that would hide how it differs from another. */
 void settle_counter_names(Builder *builder);
+
+/* The letters that perf takes after an event's colon. */
+#define EVENT_MODIFIERS "ukhIGHpPSDWebR"
