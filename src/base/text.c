@@ -101,6 +101,14 @@ void append_hex(GString *out, Text bytes)
     }
 }
 
+size_t bytes_of_hex(const char *hex, uint8_t *bytes, size_t most)
+{
+    size_t count = 0;
+    for (; count < most && g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]); hex += 2)
+        bytes[count++] = (uint8_t)(16 * g_ascii_xdigit_value(hex[0]) + g_ascii_xdigit_value(hex[1]));
+    return count;
+}
+
 void append_integer(GString *out, int64_t value)
 {
     append_fixed(out, value, 0);

@@ -235,6 +235,10 @@ static inline void append_text(GString *out, Text text)
 }
 
 void append_hex(GString *out, Text bytes);
+
+/* Its inverse, into room for `most` bytes. Gives their number. */
+size_t bytes_of_hex(const char *hex, uint8_t *bytes, size_t most);
+
 void append_integer(GString *out, int64_t value);
 
 /* The inverse of text_take_fixed, with every decimal written. */

@@ -134,10 +134,8 @@ void put_life(GString *out, uint32_t type, const Moment *at, int32_t parent_pid,
 
 void put_mapping(GString *out, const Moment *at, const Mapped *mapped)
 {
-    uint8_t identity[4 + BUILD_ID_BYTES] = {(uint8_t)MIN(strlen(mapped->build_id) / 2, BUILD_ID_BYTES)};
-    for (size_t i = 0; i < identity[0]; i++)
-        identity[4 + i] = (uint8_t)(g_ascii_xdigit_value(mapped->build_id[2 * i]) * 16 +
-                                    g_ascii_xdigit_value(mapped->build_id[2 * i + 1]));
+    uint8_t identity[4 + BUILD_ID_BYTES] = {};
+    identity[0] = (uint8_t)bytes_of_hex(mapped->build_id, identity + 4, BUILD_ID_BYTES);
     size_t start = record_begin(out, PERF_RECORD_MMAP2,
                                 (at->pid < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
                                     PERF_RECORD_MISC_MMAP_BUILD_ID);

@@ -54,10 +54,11 @@ void kernel_fork(Kernel *kernel, const Moment *at, int32_t parent_pid, int32_t p
         return;
     }
     builder_cover(kernel->builder, kernel->now);
-    task_fork(kernel, parent,
-              &(KernelEvent){.subject = at->tid,
-                             .cpu = NO_CPU,
-                             .variant = at->pid == at->tid ? FORK_PROCESS : FORK_THREAD});
+    task_fork(
+        kernel, parent,
+        &(KernelEvent){.subject = at->tid,
+                       .cpu = NO_CPU,
+                       .variant = at->pid == at->tid && at->pid != parent_pid ? FORK_PROCESS : FORK_THREAD});
     uint32_t child = kernel_thread_at(kernel, at);
     if (parent != IDLE_THREAD && child != IDLE_THREAD)
         kernel->trace->threads.name[child] = kernel->trace->threads.name[parent];

@@ -32,12 +32,14 @@ static void start_profile(Writer *writer, uint32_t profile)
     size_t interned = proto_begin_message(out, PACKET_INTERNED);
     for (uint32_t binary = 0; binary < COUNT(trace->binaries); binary++) {
         put_entry(out, INTERNED_PATH, binary + 1, text_of(trace_string(trace, trace->binaries.path[binary])));
-        const char *build_id = trace_string(trace, trace->binaries.build_id[binary]);
-        if (*build_id)
-            put_entry(out, INTERNED_BUILD_ID, binary + 1, text_of(build_id));
+        uint8_t build_id[64];
+        size_t id_size =
+            bytes_of_hex(trace_string(trace, trace->binaries.build_id[binary]), build_id, sizeof build_id);
+        if (id_size)
+            put_entry(out, INTERNED_BUILD_ID, binary + 1, text_sized(build_id, id_size));
         size_t entry = proto_begin_message(out, INTERNED_MAPPING);
         proto_put_explicit(out, ENTRY_ID, binary + 1);
-        proto_put_integer(out, MAPPING_BUILD_ID, *build_id ? binary + 1 : 0);
+        proto_put_integer(out, MAPPING_BUILD_ID, id_size ? binary + 1 : 0);
         proto_put_integer(out, MAPPING_PATH, trace->binaries.path[binary] ? binary + 1 : 0);
         proto_end_message(out, entry);
     }
