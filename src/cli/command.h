@@ -26,7 +26,7 @@ typedef struct {
     bool (*run)(Invocation *invocation, GError **error);
     bool selects_samples; /* it has --event and the like */
     enum { TAKES_TRACES, TAKES_COMMAND_LINE, TAKES_COMMANDS } takes;
-    bool has_markdown;
+    bool has_markdown, prints_no_rows;
 } Command;
 
 extern const Command view_command, info_command, report_command, events_command, plot_command, sql_command,

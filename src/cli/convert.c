@@ -108,4 +108,5 @@ static bool run(Invocation *invocation, GError **error)
 }
 
 const Command convert_command = {
-    "convert", "FILE... -o OUT", "save a trace in another format", options, describe, run, true};
+    "convert", "FILE... -o OUT",      "save a trace in another format", options, describe, run,
+    true,      .prints_no_rows = true};

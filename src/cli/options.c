@@ -72,7 +72,7 @@ GArray *options_of(const Command *command)
     add_options(all, command->options);
     add_options(all, command->selects_samples ? sample_options : NULL);
     add_options(all, command->takes == TAKES_TRACES ? common_options : NULL);
-    g_array_append_vals(all, &format, command->takes != TAKES_COMMAND_LINE);
+    g_array_append_vals(all, &format, !command->prints_no_rows);
     add_options(all, command->takes != TAKES_COMMANDS ? symbol_options : NULL);
     return all;
 }

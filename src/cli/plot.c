@@ -124,6 +124,11 @@ static bool run(Invocation *invocation, GError **error)
     return ok && write_picture(output_path, input, picture, error);
 }
 
-const Command plot_command = {
-    "plot", "KIND FILE...", "draw a timeline, load, a flame graph or counters as SVG", options, describe, run,
-    true};
+const Command plot_command = {"plot",
+                              "KIND FILE...",
+                              "draw a timeline, load, a flame graph or counters as SVG",
+                              options,
+                              describe,
+                              run,
+                              true,
+                              .prints_no_rows = true};

@@ -222,4 +222,5 @@ const Command record_command = {"record",
                                 options,
                                 NULL,
                                 run,
-                                .takes = TAKES_COMMAND_LINE};
+                                .takes = TAKES_COMMAND_LINE,
+                                .prints_no_rows = true};

@@ -142,4 +142,5 @@ static bool run(Invocation *invocation, GError **error)
     _exit(STATUS_DONE);
 }
 
-const Command view_command = {"view", "FILE...", "explore a trace in the browser", options, NULL, run};
+const Command view_command = {
+    "view", "FILE...", "explore a trace in the browser", options, NULL, run, .prints_no_rows = true};

@@ -28,6 +28,7 @@ test("reports drill down, and refuse what they cannot honour", () => {
     [["report", "calls", profile], "--function NAME is missing"],
     [["report", "threads", profile, "--function", "f"], "not about samples"],
     [["report", "functions", profile, "--interval", "1s"], "only load"],
+    [["plot", "flame", profile, "--format", "json", "-o", "-"], "Unknown option --format"],
     [["report", "load", profile, "--by", "colour"], "thread, binary or function"],
     [["report", "functions", profile, "--event", "cycles"], "the trace has cpu-clock"],
   ] as const) {
