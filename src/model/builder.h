@@ -120,6 +120,27 @@ static inline void builder_cover(Builder *builder, int64_t time)
     builder->trace->end = MAX(builder->trace->end, time);
 }
 
+static inline void builder_run(Builder *builder, uint32_t cpu, int64_t time, uint32_t thread,
+                               int16_t priority, uint8_t ending)
+{
+    Runs *runs = &builder->trace->runs;
+    uint32_t row = track_append(&builder->runs, cpu, &builder->error);
+    runs->time[row] = time;
+    runs->thread[row] = thread;
+    runs->priority[row] = priority;
+    runs->ending[row] = ending;
+}
+
+static inline void builder_state(Builder *builder, uint32_t thread, int64_t time, State state,
+                                 uint32_t detail)
+{
+    States *states = &builder->trace->states;
+    uint32_t row = track_append(&builder->states, thread, &builder->error);
+    states->time[row] = time;
+    states->detail[row] = detail;
+    states->state[row] = state;
+}
+
 static inline void builder_counter(Builder *builder, uint32_t track, int64_t time, double value)
 {
     uint32_t row = track_append(&builder->counters, track, &builder->error);

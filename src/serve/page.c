@@ -1,8 +1,8 @@
 #include "serve/page.h"
 
+#include "analysis/load_graphs.h"
 #include "analysis/overview.h"
 #include "analysis/report.h"
-#include "analysis/sample_load.h"
 #include "serve/assets.h"
 #include "serve/calls.h"
 #include "write/escape.h"

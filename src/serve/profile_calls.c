@@ -1,6 +1,6 @@
 /* The calls for profiles. Each takes the parameters of call_selection. */
 #include "analysis/flame.h"
-#include "analysis/sample_load.h"
+#include "analysis/load_graphs.h"
 #include "serve/calls.h"
 
 #define MAX_GRAPHS 128

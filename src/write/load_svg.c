@@ -1,4 +1,4 @@
-#include "analysis/sample_load.h"
+#include "analysis/load_graphs.h"
 #include "write/profile_svg.h"
 #include "write/svg.h"
 #include "write/units.h"

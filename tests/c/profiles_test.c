@@ -2,7 +2,7 @@
 #include "support/support.h"
 
 #include "analysis/flame.h"
-#include "analysis/sample_load.h"
+#include "analysis/load_graphs.h"
 
 #define SAMPLES                                                                                              \
     "select comm, pid, tid, cpu, ts, period, event, f.name, m.name from perf_sample join thread using "      \

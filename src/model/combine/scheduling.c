@@ -60,15 +60,9 @@ static GArray *find_windows(Copier *copier)
 static void add_run(Builder *builder, uint32_t cpu, int64_t time, uint32_t thread, int16_t priority,
                     uint8_t ending)
 {
-    Runs *runs = &builder->trace->runs;
     Tail tail = track_tail(&builder->runs, cpu);
-    if (thread == NONE && (!tail.count || runs->thread[tail.last_row] == NONE))
-        return;
-    uint32_t row = track_append(&builder->runs, cpu, &builder->error);
-    runs->time[row] = time;
-    runs->thread[row] = thread;
-    runs->priority[row] = priority;
-    runs->ending[row] = ending;
+    if (thread != NONE || (tail.count && builder->trace->runs.thread[tail.last_row] != NONE))
+        builder_run(builder, cpu, time, thread, priority, ending);
 }
 
 static void copy_runs(const Window *window, uint32_t cpu)
@@ -90,15 +84,6 @@ static void copy_runs(const Window *window, uint32_t cpu)
     if (window->to <= copy->copier->end)
         add_run(copy->copier->builder, copy->first_cpu + cpu, MIN(window->to, copy->trace->end + shift), NONE,
                 0, RUN_START_UNSEEN);
-}
-
-static void add_state(Builder *builder, uint32_t thread, int64_t time, State state, uint32_t detail)
-{
-    States *states = &builder->trace->states;
-    uint32_t row = track_append(&builder->states, thread, &builder->error);
-    states->time[row] = time;
-    states->state[row] = state;
-    states->detail[row] = detail;
 }
 
 static bool is_elsewhere(const Copy *copy, uint32_t row)
@@ -144,14 +129,14 @@ static void copy_states(const Window *window, uint32_t thread)
                  reason = blocked_reason_of(old, thread, row);
         if (reason != NONE)
             copy_reason(window, reason, owner);
-        add_state(builder, owner, MAX(old->states.time[row] + shift, window->from), state,
-                  state == STATE_WOKEN ? copy_thread(copy, detail)
-                  : detail == NONE     ? NONE
-                                       : copy->first_cpu + detail);
+        builder_state(builder, owner, MAX(old->states.time[row] + shift, window->from), state,
+                      state == STATE_WOKEN ? copy_thread(copy, detail)
+                      : detail == NONE     ? NONE
+                                           : copy->first_cpu + detail);
     }
     if (window->to <= copy->copier->end &&
         state_info[old->states.state[rows.end - 1]].activity != ACTIVITY_NONE)
-        add_state(builder, owner, MIN(window->to, old->end + shift), STATE_LOST_TRACK, NONE);
+        builder_state(builder, owner, MIN(window->to, old->end + shift), STATE_LOST_TRACK, NONE);
 }
 
 static void copy_migrations(Copier *copier, const GArray *windows)

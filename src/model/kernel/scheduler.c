@@ -6,11 +6,9 @@
 inline void scheduler_set_state(Kernel *kernel, uint32_t thread, int64_t time, State state, uint32_t detail)
 {
     LiveThread *live = &kernel->threads[thread];
-    States *states = &kernel->trace->states;
-    uint32_t row = track_append(&kernel->builder->states, thread, &kernel->builder->error);
-    states->time[row] = live->since = time;
-    states->detail[row] = detail;
-    states->state[row] = live->state = state;
+    builder_state(kernel->builder, thread, time, state, detail);
+    live->since = time;
+    live->state = state;
     live->woken_by_held = false;
 }
 
@@ -33,12 +31,8 @@ void scheduler_forget_state(Kernel *kernel, uint32_t thread)
 static inline void add_run(Kernel *kernel, uint16_t cpu, int64_t time, uint32_t thread, int16_t priority,
                            uint8_t flags)
 {
-    Runs *runs = &kernel->trace->runs;
-    uint32_t row = track_append(&kernel->builder->runs, cpu, &kernel->builder->error);
-    runs->time[row] = time;
-    runs->thread[row] = kernel->cpus[cpu].running = thread;
-    runs->priority[row] = priority;
-    runs->ending[row] = flags;
+    builder_run(kernel->builder, cpu, time, thread, priority, flags);
+    kernel->cpus[cpu].running = thread;
 }
 
 static bool runs_on(const Kernel *kernel, uint32_t thread, uint16_t cpu)

@@ -1,5 +1,4 @@
-/* Each thread's, binary's or function's share of the samples over time. A share is of all samples of the time
- * and CPUs in question, so leaving an item out does not raise the others. */
+/* The shares of load_tallies.h as stacked bands, for the machine and each CPU. */
 #pragma once
 
 #include "analysis/samples.h"
