@@ -4,8 +4,8 @@ libraries=(
   libdw-dev libedit-dev libglib2.0-dev libiberty-dev libisal-dev liblzma-dev libmicrohttpd-dev libpfm4-dev
   libseccomp-dev libsimdjson-dev libsqlite3-dev libtraceevent-dev libxxhash-dev libzstd-dev opencl-c-headers
 )
-# GCC 16, CMake 4.4 and Node 26 are newer than Debian's, and are expected on the PATH.
-build_packages=(libc6-dev ninja-build pkg-config "${libraries[@]}")
+# GCC 16, CMake 4.4 and Node 26 are newer than Debian's, and are expected on the PATH. With make, GCC links on every core.
+build_packages=(binutils libc6-dev make ninja-build pkg-config "${libraries[@]}")
 # What the benchmarks and tests compare weft with.
 peer_packages=(hyperfine ocl-icd-opencl-dev libjson-c-dev libkshark-dev libtracecmd-dev libtracefs-dev linux-perf trace-cmd)
 
