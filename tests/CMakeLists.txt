@@ -30,6 +30,8 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
     "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache;G_SLICE=always-malloc")
 endforeach()
+# The longest start first.
+set_tests_properties(sql_test summaries_test tracedat_test PROPERTIES COST 10)
 
 if(WEFT_SANITIZERS MATCHES "thread|fuzzer" OR CMAKE_CROSSCOMPILING)
   return()

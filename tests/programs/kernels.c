@@ -5,6 +5,7 @@
 
 #include <CL/cl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <weft/mark.h>
 
 #define ITEMS 4096
@@ -54,7 +55,7 @@ int main(int argc, char **argv)
         if (clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){64}, 0, NULL,
                                    times ? &event : NULL) ||
             clFinish(queue))
-            return 1;
+            exit(1);
         for (cl_profiling_info which = CL_PROFILING_COMMAND_QUEUED;
              times && which <= CL_PROFILING_COMMAND_END; which++) {
             cl_ulong time;
