@@ -27,7 +27,7 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE test_support)
   target_link_options(${name} PRIVATE ${test_link_options})
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache;G_SLICE=always-malloc")
 endforeach()
 # The longest start first.

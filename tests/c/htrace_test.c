@@ -137,7 +137,7 @@ static void kernel_events_leave_out_their_zeros(void **state)
 static void an_embedded_profile_is_on_boot_time(void **state)
 {
     PerfWriter writer = perf_writer((PerfStyle){}, 0);
-    put_sample(&writer, (Stamp){41000000000, 5, 7}, 10, 1, (uint64_t[]){0x1000, 0});
+    perf_put_sample(&writer, (Stamp){41000000000, 5, 7}, 10, 1, (uint64_t[]){0x1000, 0});
     g_autoptr(GString) profile = perf_writer_finish(&writer);
     g_autoptr(GString) file = recording(true, gpu_reports);
     add_section(file, 1, false, text_of_string(profile));

@@ -25,19 +25,19 @@ static uint64_t put_random_samples(PerfWriter *writer, unsigned rounds, unsigned
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     uint64_t sum = 0;
-    put_mapping(writer, (Stamp){0, 5, 5}, 0x1000, 0x1000, 0, "/none/a");
+    perf_put_mapping(writer, (Stamp){0, 5, 5}, 0x1000, 0x1000, 0, "/none/a");
     for (uint64_t round = 0; round < rounds; round++) {
         for (uint32_t cpu = 0; cpu < 2; cpu++) {
             for (uint64_t i = 0; i < each; i++) {
                 uint64_t time = 1 + (round * each + i) * 2 + cpu,
                          period = (uint64_t)g_rand_int_range(random, 1, 100);
-                put_sample(writer, (Stamp){time, 5, 5 + (int32_t)cpu, cpu}, period % 2 ? 10 : 20, period,
-                           CHAIN(0x1000 + period, 0x1800 + period % 3));
+                perf_put_sample(writer, (Stamp){time, 5, 5 + (int32_t)cpu, cpu}, period % 2 ? 10 : 20, period,
+                                CHAIN(0x1000 + period, 0x1800 + period % 3));
                 sum += period * time;
             }
         }
-        put_record(writer, 55, 0, (Stamp){}, "s", "a record of the future");
-        put_round(writer);
+        perf_put_record(writer, 55, 0, (Stamp){}, "s", "a record of the future");
+        perf_put_round(writer);
     }
     return sum;
 }
@@ -45,8 +45,8 @@ static uint64_t put_random_samples(PerfWriter *writer, unsigned rounds, unsigned
 static void totals_off_the_cpu_come_last(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, 0);
-    put_sample(&writer, (Stamp){700, 5, 5}, 10, 1, CHAIN(0x1000));
-    put_sample(&writer, (Stamp){UINT64_MAX << 32, 5, 5}, 20, 9000, CHAIN(0x1000));
+    perf_put_sample(&writer, (Stamp){700, 5, 5}, 10, 1, CHAIN(0x1000));
+    perf_put_sample(&writer, (Stamp){UINT64_MAX << 32, 5, 5}, 20, 9000, CHAIN(0x1000));
     g_autoptr(Trace) trace = open_written(&writer);
     assert_query(trace, "select ts, period from perf_sample order by period", "700|1\n700|9000\n");
 }
@@ -77,8 +77,8 @@ static void a_broken_promise_of_order_is_mended(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
     put_random_samples(&writer, 30, 300);
-    put_mapping(&writer, (Stamp){17990, 5, 5}, 0x1000, 0x1000, 0, "/none/late");
-    put_mapping(&writer, (Stamp){10, 5, 5}, 0x1000, 0x1000, 0, "/none/early");
+    perf_put_mapping(&writer, (Stamp){17990, 5, 5}, 0x1000, 0x1000, 0, "/none/late");
+    perf_put_mapping(&writer, (Stamp){10, 5, 5}, 0x1000, 0x1000, 0, "/none/early");
     g_autoptr(Trace) trace = open_written(&writer);
     assert_query(trace, "select m.name, min(ts), max(ts) from " FRAMES "group by 1 order by 2",
                  "/none/a|1|10\n/none/early|11|17990\n/none/late|17991|18000\n");
@@ -87,16 +87,16 @@ static void a_broken_promise_of_order_is_mended(void **state)
 static void an_address_means_what_was_mapped_at_its_time(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, 0);
-    put_name(&writer, (Stamp){0, 5, 5}, "shell", false);
-    put_mapping(&writer, (Stamp){0, 5, 5}, 0x1000, 0x3000, 0x7000, "/none/a");
-    put_fork(&writer, (Stamp){1, 6, 6}, 5);
-    put_mapping(&writer, (Stamp){2, 5, 5}, 0x2000, 0x1000, 0, "/none/b");
+    perf_put_name(&writer, (Stamp){0, 5, 5}, "shell", false);
+    perf_put_mapping(&writer, (Stamp){0, 5, 5}, 0x1000, 0x3000, 0x7000, "/none/a");
+    perf_put_fork(&writer, (Stamp){1, 6, 6}, 5);
+    perf_put_mapping(&writer, (Stamp){2, 5, 5}, 0x2000, 0x1000, 0, "/none/b");
     for (uint64_t page = 1; page <= 3; page++)
-        put_sample(&writer, (Stamp){2 + page, 5, 5}, 10, 1, CHAIN(page * 0x1000 + 1));
-    put_sample(&writer, (Stamp){6, 6, 6}, 10, 1, CHAIN(0x2001));
-    put_name(&writer, (Stamp){7, 6, 6}, "tool", true);
-    put_sample(&writer, (Stamp){8, 6, 6}, 10, 1, CHAIN(0x2001));
-    put_sample(&writer, (Stamp){9, -1, -1}, 10, 1, CHAIN(KERNEL));
+        perf_put_sample(&writer, (Stamp){2 + page, 5, 5}, 10, 1, CHAIN(page * 0x1000 + 1));
+    perf_put_sample(&writer, (Stamp){6, 6, 6}, 10, 1, CHAIN(0x2001));
+    perf_put_name(&writer, (Stamp){7, 6, 6}, "tool", true);
+    perf_put_sample(&writer, (Stamp){8, 6, 6}, 10, 1, CHAIN(0x2001));
+    perf_put_sample(&writer, (Stamp){9, -1, -1}, 10, 1, CHAIN(KERNEL));
     g_autoptr(Trace) original = open_written(&writer);
     g_autoptr(GString) bytes = saved_bytes(original);
     g_autoptr(Trace) trace = open_bytes(text_of_string(bytes));
@@ -111,9 +111,9 @@ static void an_address_means_what_was_mapped_at_its_time(void **state)
 static void a_leader_s_reading_is_a_sample_of_each_counter_that_moved(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_READ);
-    put_sample(&writer, (Stamp){1, 5, 5}, 10, key_of(100, 30), CHAIN(0x1000));
-    put_sample(&writer, (Stamp){2, 5, 5}, 10, key_of(250, 30), CHAIN(0x1000));
-    put_sample(&writer, (Stamp){3, 5, 5}, 10, key_of(300, 37), CHAIN(0x1000));
+    perf_put_sample(&writer, (Stamp){1, 5, 5}, 10, key_of(100, 30), CHAIN(0x1000));
+    perf_put_sample(&writer, (Stamp){2, 5, 5}, 10, key_of(250, 30), CHAIN(0x1000));
+    perf_put_sample(&writer, (Stamp){3, 5, 5}, 10, key_of(300, 37), CHAIN(0x1000));
     g_autoptr(Trace) trace = open_written(&writer);
     assert_query(trace, "select event, ts, period from perf_sample order by 1, 2",
                  "cycles|1|100\ncycles|2|150\ncycles|3|50\ninstructions|1|30\ninstructions|3|7\n");
@@ -126,10 +126,10 @@ static void a_leader_s_reading_is_a_sample_of_each_counter_that_moved(void **sta
 
 static void put_wide_switch(PerfWriter *writer, uint64_t time, int32_t from, int32_t to, uint16_t misc)
 {
-    put_record(writer, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT | misc,
-               (Stamp){time, from, from, 1}, "44", (uint64_t)to, (uint64_t)to);
-    put_record(writer, PERF_RECORD_SWITCH_CPU_WIDE, 0, (Stamp){time + 1, to, to, 1}, "44", (uint64_t)from,
-               (uint64_t)from);
+    perf_put_record(writer, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT | misc,
+                    (Stamp){time, from, from, 1}, "44", (uint64_t)to, (uint64_t)to);
+    perf_put_record(writer, PERF_RECORD_SWITCH_CPU_WIDE, 0, (Stamp){time + 1, to, to, 1}, "44",
+                    (uint64_t)from, (uint64_t)from);
 }
 
 static void a_pair_of_wide_records_is_one_switch(void **state)
@@ -137,7 +137,7 @@ static void a_pair_of_wide_records_is_one_switch(void **state)
     PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
     put_wide_switch(&writer, 100, 0, 5, 0);
     put_wide_switch(&writer, 130, 5, 6, PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
-    put_record(&writer, PERF_RECORD_EXIT, 0, (Stamp){140, 6, 6, 1}, "44448", 6UL, 1UL, 6UL, 1UL, 140UL);
+    perf_put_record(&writer, PERF_RECORD_EXIT, 0, (Stamp){140, 6, 6, 1}, "44448", 6UL, 1UL, 6UL, 1UL, 140UL);
     put_wide_switch(&writer, 150, 6, 5, 0);
     put_wide_switch(&writer, 160, 5, 6, 0);
     put_wide_switch(&writer, 170, -1, 0, 0);
@@ -155,8 +155,9 @@ static void a_thread_s_own_switches_count_with_or_without_a_cpu(void **state)
         const uint16_t kinds[] = {0, PERF_RECORD_MISC_SWITCH_OUT, 0,
                                   PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, 0};
         for (uint64_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-            put_record(&writer, PERF_RECORD_SWITCH, kinds[i], (Stamp){10 << i, 5, 5, 2}, "");
-        put_record(&writer, PERF_RECORD_EXIT, 0, (Stamp){200, 5, 5, 2}, "44448", 5UL, 1UL, 5UL, 1UL, 200UL);
+            perf_put_record(&writer, PERF_RECORD_SWITCH, kinds[i], (Stamp){10 << i, 5, 5, 2}, "");
+        perf_put_record(&writer, PERF_RECORD_EXIT, 0, (Stamp){200, 5, 5, 2}, "44448", 5UL, 1UL, 5UL, 1UL,
+                        200UL);
         g_autoptr(Trace) trace = open_written(&writer);
         g_autoptr(GString) bytes = saved_bytes(trace);
         g_autoptr(Trace) saved = open_bytes(text_of_string(bytes));
@@ -170,10 +171,10 @@ static void a_loss_ends_at_the_record_after_it_whatever_its_own_time(void **stat
 {
     for (uint64_t stamped = 500; stamped <= 501; stamped++) {
         PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
-        put_sample(&writer, (Stamp){100, 5, 5}, 10, 1, CHAIN(0x1000));
-        put_record(&writer, PERF_RECORD_LOST, 0, (Stamp){stamped, 5, 5}, "88", 10UL, 42UL);
-        put_sample(&writer, (Stamp){500, 5, 5}, 10, 1, CHAIN(0x1000));
-        put_sample(&writer, (Stamp){600, 5, 5}, 10, 1, CHAIN(0x1000));
+        perf_put_sample(&writer, (Stamp){100, 5, 5}, 10, 1, CHAIN(0x1000));
+        perf_put_record(&writer, PERF_RECORD_LOST, 0, (Stamp){stamped, 5, 5}, "88", 10UL, 42UL);
+        perf_put_sample(&writer, (Stamp){500, 5, 5}, 10, 1, CHAIN(0x1000));
+        perf_put_sample(&writer, (Stamp){600, 5, 5}, 10, 1, CHAIN(0x1000));
         g_autoptr(Trace) trace = open_written(&writer);
         assert_query(trace, "select worst_at_ns, duration_ns from report_summary where topic = 'data loss'",
                      "100|400\n");
@@ -183,9 +184,9 @@ static void a_loss_ends_at_the_record_after_it_whatever_its_own_time(void **stat
 static void losses_are_counted_once(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
-    put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(0x1000));
-    put_record(&writer, PERF_RECORD_LOST, 0, (Stamp){9, 5, 5}, "88", 10UL, 42UL);
-    put_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, (Stamp){}, "8", 42UL);
+    perf_put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(0x1000));
+    perf_put_record(&writer, PERF_RECORD_LOST, 0, (Stamp){9, 5, 5}, "88", 10UL, 42UL);
+    perf_put_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, (Stamp){}, "8", 42UL);
     g_autoptr(Trace) trace = open_written(&writer);
     assert_query(trace, PROBLEMS, "lost_samples|42\n");
 }
@@ -193,10 +194,10 @@ static void losses_are_counted_once(void **state)
 static void throttling_is_a_warning(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, PERF_SAMPLE_CPU);
-    put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(0x1000));
-    put_record(&writer, PERF_RECORD_THROTTLE, 0, (Stamp){2, 5, 5}, "888", 2UL, 10UL, 10UL);
-    put_record(&writer, PERF_RECORD_UNTHROTTLE, 0, (Stamp){8, 5, 5}, "888", 8UL, 10UL, 10UL);
-    put_record(&writer, PERF_RECORD_THROTTLE, 0, (Stamp){9, 5, 5}, "888", 9UL, 10UL, 10UL);
+    perf_put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(0x1000));
+    perf_put_record(&writer, PERF_RECORD_THROTTLE, 0, (Stamp){2, 5, 5}, "888", 2UL, 10UL, 10UL);
+    perf_put_record(&writer, PERF_RECORD_UNTHROTTLE, 0, (Stamp){8, 5, 5}, "888", 8UL, 10UL, 10UL);
+    perf_put_record(&writer, PERF_RECORD_THROTTLE, 0, (Stamp){9, 5, 5}, "888", 9UL, 10UL, 10UL);
     g_autoptr(Trace) trace = open_written(&writer);
     assert_query(trace, PROBLEMS, "throttled|2\n");
 }
@@ -218,9 +219,9 @@ static void simpleperf_s_symbols_are_used(void **state)
     writer.feature = 132;
     put_number(&writer, writer.feature_data, file->len, 4);
     append_text(writer.feature_data, text_of_string(file));
-    put_mapping(&writer, (Stamp){0, 5, 5}, 0x9000, 0x1000, 0x4000, "/none/lib.so");
-    put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(0x910f));
-    put_sample(&writer, (Stamp){2, 5, 5}, 10, 1, CHAIN(0x9110));
+    perf_put_mapping(&writer, (Stamp){0, 5, 5}, 0x9000, 0x1000, 0x4000, "/none/lib.so");
+    perf_put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(0x910f));
+    perf_put_sample(&writer, (Stamp){2, 5, 5}, 10, 1, CHAIN(0x9110));
     g_autoptr(Trace) trace = open_written(&writer);
     assert_query(trace, "select f.name from " FRAMES "order by ts", "shape::area\n\n");
 }
@@ -235,10 +236,10 @@ static char *put_file(const char *folder, const char *name, Text contents)
 static void lists_of_symbols_are_used_only_where_they_fit(void **state)
 {
     PerfWriter writer = perf_writer(PLAIN, 0);
-    put_mapping(&writer, (Stamp){0, -1, 0}, KERNEL, 0x2000, KERNEL, "[kernel.kallsyms]_text");
-    put_mapping(&writer, (Stamp){0, 5, 5}, 0x1000, 0x1000, 0x1000, "//anon");
-    put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(KERNEL + 0x1008));
-    put_sample(&writer, (Stamp){2, 5, 5}, 10, 1, CHAIN(0x1008));
+    perf_put_mapping(&writer, (Stamp){0, -1, 0}, KERNEL, 0x2000, KERNEL, "[kernel.kallsyms]_text");
+    perf_put_mapping(&writer, (Stamp){0, 5, 5}, 0x1000, 0x1000, 0x1000, "//anon");
+    perf_put_sample(&writer, (Stamp){1, 5, 5}, 10, 1, CHAIN(KERNEL + 0x1008));
+    perf_put_sample(&writer, (Stamp){2, 5, 5}, 10, 1, CHAIN(0x1008));
     g_autoptr(GString) bytes = perf_writer_finish(&writer);
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL),
                     *path = put_file(folder, "perf.data", text_of_string(bytes));
@@ -268,7 +269,7 @@ static void a_killed_or_cut_recording_gives_every_whole_sample(void **state)
     PerfWriter writer = perf_writer(PLAIN, 0);
     const size_t sample_size = 72, count = 5;
     for (uint64_t time = 1; time <= count; time++)
-        put_sample(&writer, (Stamp){time, 5, 5}, 10, 1, CHAIN(0x1000));
+        perf_put_sample(&writer, (Stamp){time, 5, 5}, 10, 1, CHAIN(0x1000));
     g_autoptr(GString) bytes = perf_writer_finish(&writer);
     size_t start = bytes->len - count * sample_size;
     for (int is_killed = 0; is_killed < 2; is_killed++) {
@@ -306,10 +307,10 @@ static void damage_never_crashes(void **state)
     unsigned opened = 0;
     for (unsigned round = 0; round < 600; round++) {
         PerfWriter writer = perf_writer((PerfStyle){round & 1, round & 2}, PERF_SAMPLE_CPU);
-        put_fork(&writer, (Stamp){1, 6, 6}, 5);
+        perf_put_fork(&writer, (Stamp){1, 6, 6}, 5);
         put_wide_switch(&writer, 2, 5, 6, 0);
-        put_record(&writer, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, (Stamp){4, 6, 6, 1}, "");
-        put_record(&writer, PERF_RECORD_LOST, 0, (Stamp){5, 5, 5}, "88", 10UL, 42UL);
+        perf_put_record(&writer, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, (Stamp){4, 6, 6, 1}, "");
+        perf_put_record(&writer, PERF_RECORD_LOST, 0, (Stamp){5, 5, 5}, "88", 10UL, 42UL);
         put_random_samples(&writer, 2, 2);
         g_autoptr(GString) bytes = perf_writer_finish(&writer);
         for (int hit = 0; hit < 6; hit++)

@@ -44,7 +44,7 @@ static void put_stamp(const PerfWriter *writer, GString *body, Stamp stamp)
     }
 }
 
-void put_record(PerfWriter *writer, uint32_t type, uint16_t misc, Stamp stamp, const char *layout, ...)
+void perf_put_record(PerfWriter *writer, uint32_t type, uint16_t misc, Stamp stamp, const char *layout, ...)
 {
     GString *body = g_string_new(NULL);
     va_list arguments;
@@ -63,31 +63,31 @@ void put_record(PerfWriter *writer, uint32_t type, uint16_t misc, Stamp stamp, c
     put_framed(writer, writer->records, type, misc, body);
 }
 
-void put_name(PerfWriter *writer, Stamp stamp, const char *name, bool is_exec)
+void perf_put_name(PerfWriter *writer, Stamp stamp, const char *name, bool is_exec)
 {
-    put_record(writer, PERF_RECORD_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0, stamp, "44s",
-               (uint64_t)stamp.pid, (uint64_t)stamp.tid, name);
+    perf_put_record(writer, PERF_RECORD_COMM, is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0, stamp, "44s",
+                    (uint64_t)stamp.pid, (uint64_t)stamp.tid, name);
 }
 
-void put_mapping(PerfWriter *writer, Stamp stamp, uint64_t start, uint64_t size, uint64_t offset,
-                 const char *path)
+void perf_put_mapping(PerfWriter *writer, Stamp stamp, uint64_t start, uint64_t size, uint64_t offset,
+                      const char *path)
 {
-    put_record(writer, PERF_RECORD_MMAP, stamp.pid < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-               stamp, "44888s", (uint64_t)stamp.pid, (uint64_t)stamp.tid, start, size, offset, path);
+    perf_put_record(writer, PERF_RECORD_MMAP, stamp.pid < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+                    stamp, "44888s", (uint64_t)stamp.pid, (uint64_t)stamp.tid, start, size, offset, path);
 }
 
-void put_fork(PerfWriter *writer, Stamp child, int32_t parent)
+void perf_put_fork(PerfWriter *writer, Stamp child, int32_t parent)
 {
-    put_record(writer, PERF_RECORD_FORK, 0, (Stamp){child.time, parent, parent, child.cpu}, "44448",
-               (uint64_t)child.pid, (uint64_t)parent, (uint64_t)child.tid, (uint64_t)parent, child.time);
+    perf_put_record(writer, PERF_RECORD_FORK, 0, (Stamp){child.time, parent, parent, child.cpu}, "44448",
+                    (uint64_t)child.pid, (uint64_t)parent, (uint64_t)child.tid, (uint64_t)parent, child.time);
 }
 
-void put_round(PerfWriter *writer)
+void perf_put_round(PerfWriter *writer)
 {
     put_framed(writer, writer->records, 68, 0, g_string_new(NULL));
 }
 
-void put_sample(PerfWriter *writer, Stamp stamp, uint64_t id, uint64_t period, const uint64_t *addresses)
+void perf_put_sample(PerfWriter *writer, Stamp stamp, uint64_t id, uint64_t period, const uint64_t *addresses)
 {
     GString *body = g_string_new(NULL);
     size_t depth = 0;

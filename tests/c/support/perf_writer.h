@@ -33,17 +33,18 @@ void put_number(const PerfWriter *writer, GString *out, uint64_t value, size_t s
 
 /* `layout` has a letter for each argument: 4 and 8 for a uint64_t that is written in that size, s for a
  * string. */
-void put_record(PerfWriter *writer, uint32_t type, uint16_t misc, Stamp stamp, const char *layout, ...);
+void perf_put_record(PerfWriter *writer, uint32_t type, uint16_t misc, Stamp stamp, const char *layout, ...);
 
-void put_name(PerfWriter *writer, Stamp stamp, const char *name, bool is_exec);
-void put_mapping(PerfWriter *writer, Stamp stamp, uint64_t start, uint64_t size, uint64_t offset,
-                 const char *path);
-void put_fork(PerfWriter *writer, Stamp child, int32_t parent);
-void put_round(PerfWriter *writer);
+void perf_put_name(PerfWriter *writer, Stamp stamp, const char *name, bool is_exec);
+void perf_put_mapping(PerfWriter *writer, Stamp stamp, uint64_t start, uint64_t size, uint64_t offset,
+                      const char *path);
+void perf_put_fork(PerfWriter *writer, Stamp child, int32_t parent);
+void perf_put_round(PerfWriter *writer);
 
 /* The addresses are of user space, the innermost first, up to a 0. With PERF_SAMPLE_READ, `period` holds the
  * two counters, the first in its high half. */
-void put_sample(PerfWriter *writer, Stamp stamp, uint64_t id, uint64_t period, const uint64_t *addresses);
+void perf_put_sample(PerfWriter *writer, Stamp stamp, uint64_t id, uint64_t period,
+                     const uint64_t *addresses);
 
 /* Frees the writer. */
 GString *perf_writer_finish(PerfWriter *writer);
