@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { built, figure, inOrdinaryFolder, percentile, weft } from "./measure.js";
 
 const ROUNDS = 11;
-const PERF_DWARF = "perf record --no-bpf-event -B -N -F 999 --call-graph dwarf";
+const PERF_DWARF = "perf record --no-bpf-event -B -N --all-user -F 999 --call-graph dwarf";
 
 export function recording() {
   inOrdinaryFolder({ weft, marked: built("tests/marked"), fixed: built("tests/fixed_work") }, (run, folder) => {
