@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { built, figure, inOrdinaryFolder, percentile, weft } from "./measure.js";
 
 const ROUNDS = 11;
-const PERF_DWARF = "perf record --no-bpf-event -B -N --all-user -F 999 --call-graph dwarf";
+// Linux 7.3 refuses an ordinary user who does not leave out kernel call chains.
+const PERF_DWARF = "perf record --no-bpf-event -B -N --user-callchains -F 999 --call-graph dwarf";
 
 export function recording() {
   inOrdinaryFolder({ weft, marked: built("tests/marked"), fixed: built("tests/fixed_work") }, (run, folder) => {
